@@ -1,0 +1,20 @@
+"""The command line: parse, call the library, show."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+from samecar.cli.app import app
+from samecar.errors import SamecarError
+
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+
+def main() -> None:
+    """Run a command. What the user can put right is one message and exit code 2."""
+    try:
+        app(prog_name="samecar")
+    except (SamecarError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,25 @@
+"""The `samecar` command, and the arguments that its subcommands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Find the same vehicle across your cameras, without labels.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+DATA_HELP = "A folder of crops, a benchmark's root, or a CSV with a path column."
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA_HELP)]
+ModelName = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A run or model folder, or a timm/ name.")
+]
+Pattern = Annotated[
+    str | None, typer.Option(help="The folder's layout, such as '{camera}/{track}/*.jpg'.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
