@@ -1,0 +1,119 @@
+"""Each image decoded once, into a file on disk that training maps into memory."""
+
+import hashlib
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from filelock import FileLock
+from pydantic import BaseModel
+
+from samecar.arrays import Ints, Pixels, Texts
+from samecar.data.crops import Crops, Skipped, texts
+from samecar.data.images import load_rgb, to_square
+from samecar.data.skipping import announce, refuse_too_many
+from samecar.data.streaming import digest, each_readable, stream
+from samecar.errors import InputError
+from samecar.progress import track
+from samecar.storage import read_record, replacing, write_record
+
+__all__ = ["Decoded", "decode", "stream"]
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """The readable images, sorted by digest so that their names and order cannot matter."""
+
+    crops: Crops
+    pixels: Pixels
+    """N x size x size x 3, mapped read-only from disk."""
+    shapes: Ints
+    """N x 2: the width and height before resizing."""
+    digests: Texts
+    rows: Ints
+    """Each row's place in the input."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the images and of how vehicle, camera and track group them."""
+        crops = self.crops
+        hasher = hashlib.sha256("".join(self.digests).encode())
+        for groups in (crops.vehicle_codes(), crops.camera_codes(), crops.track_codes()):
+            hasher.update(b"unknown" if groups is None else groups.astype("<i8").tobytes())
+        return hasher.hexdigest()
+
+
+class _Contents(BaseModel):
+    """What a file of pixels holds. It is written after that file, and so vouches for it."""
+
+    format: int = 1
+    shapes: list[tuple[int, int]]
+    unreadable: dict[str, str]
+    """The reason for each digest that was left out."""
+
+
+def decode(crops: Crops, size: int, folder: Path) -> Decoded:
+    """Decode into `folder`, unless the same images are there already at this size."""
+    skipped: list[Skipped] = []
+    found = dict(track(each_readable(crops, digest, skipped), "Reading", len(crops)))
+    # Labels order only the copies of one image.
+    labels = [column for column in (crops.camera, crops.track, crops.vehicle) if column is not None]
+    order = sorted(found, key=lambda row: (found[row], *(column[row] for column in labels)))
+    rows, digests = np.array(order, dtype=np.int64), texts(found[row] for row in order)
+
+    key = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+    path = folder / f"{key}-{size}.pixels"
+    folder.mkdir(parents=True, exist_ok=True)
+    # Processes of one run share the work: the first decodes, and the others wait and find it done.
+    with FileLock(folder / ".decoding.lock"):
+        contents = _stored(path, size) or _store(crops.take(rows), digests, path, size)
+
+    readable = np.array([name not in contents.unreadable for name in digests], dtype=bool)
+    skipped += [
+        Skipped(crops.paths[row], contents.unreadable[found[row]]) for row in rows[~readable]
+    ]
+    refuse_too_many(crops.root, skipped, len(crops))
+    kept = replace(crops.take(rows[readable]), skipped=(*crops.skipped, *skipped))
+    announce(kept.skipped)
+    pixels = np.memmap(path, np.uint8, "r", shape=(len(kept), size, size, 3))
+    shapes = np.array(contents.shapes, dtype=np.int64)
+    return Decoded(kept, pixels, shapes, digests[readable], rows[readable])
+
+
+def _stored(path: Path, size: int) -> _Contents | None:
+    # The cache can be made again, so one that is damaged is as good as none.
+    with suppress(OSError, InputError):
+        contents = read_record(path.with_suffix(".json"), _Contents)
+        if path.stat().st_size == len(contents.shapes) * size * size * 3:
+            return contents
+    return None
+
+
+def _store(crops: Crops, digests: Texts, path: Path, size: int) -> _Contents:
+    def shrink(file: IO[bytes]) -> tuple[tuple[int, int], Pixels]:
+        image = load_rgb(file)
+        return image.size, to_square(image, size)
+
+    for left_by_a_kill in path.parent.glob(".partial-*.pixels"):
+        left_by_a_kill.unlink()
+    needed, free = len(crops) * size * size * 3, shutil.disk_usage(path.parent).free
+    if needed > free:
+        raise InputError(
+            f"{path.parent}: the decoded images need {needed / 1e6:,.0f} MB, and the disk has "
+            f"{free / 1e6:,.0f} MB free."
+        )
+    shapes = []
+    skipped: list[Skipped] = []
+    # Plain writes: through a memory map, a full disk would kill the process with SIGBUS.
+    with replacing(path) as partial, partial.open("wb") as file:
+        images = each_readable(crops, shrink, skipped)
+        for _, (shape, pixels) in track(images, "Decoding", len(crops)):
+            shapes.append(shape)
+            file.write(pixels.tobytes())
+    digest_of = dict(zip(crops.paths, digests, strict=True))
+    contents = _Contents(shapes=shapes, unreadable={digest_of[name]: why for name, why in skipped})
+    write_record(path.with_suffix(".json"), contents)
+    return contents

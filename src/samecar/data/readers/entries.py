@@ -1,0 +1,62 @@
+"""What a reader knows of each image, and how that becomes one table."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from samecar.data.crops import Crops, Layout, Skipped, texts
+from samecar.data.splits import JOIN
+from samecar.errors import InputError
+
+LABELS = ("vehicle", "camera", "recording", "track", "split")
+
+
+class Entry(NamedTuple):
+    """One mention of an image."""
+
+    path: str
+    vehicle: str = ""
+    camera: str = ""
+    recording: str = ""
+    track: str = ""
+    split: str = ""
+    time: float = math.nan
+
+
+def gather(
+    root: Path, entries: Iterable[Entry], skipped: Iterable[Skipped] = (), layout: Layout = "own"
+) -> Crops:
+    """Make a table with one row an image, however often and in however many splits it is named."""
+    rows: dict[str, Entry] = {}
+    repeats = []
+    for entry in entries:
+        first = rows.setdefault(entry.path, entry)
+        if first is entry:
+            continue
+        _check_agreement(root, first, entry)
+        if entry.split in first.split.split(JOIN):
+            repeats.append(Skipped(entry.path, "listed again"))
+        else:
+            rows[entry.path] = first._replace(split=first.split + JOIN + entry.split)
+
+    labels = {name: texts(getattr(row, name) for row in rows.values()) for name in LABELS}
+    time = np.array([row.time for row in rows.values()], dtype=np.float64)
+    return Crops(
+        root,
+        texts(rows),
+        **{name: column for name, column in labels.items() if any(column)},
+        time=None if np.isnan(time).all() else time,
+        layout=layout,
+        skipped=(*skipped, *repeats),
+    )
+
+
+def _check_agreement(root: Path, first: Entry, second: Entry) -> None:
+    for name in ("vehicle", "camera"):
+        if (one := getattr(first, name)) != (other := getattr(second, name)):
+            raise InputError(
+                f"{root / first.path} is listed twice, with {name} {one!r} and with {other!r}."
+            )

@@ -1,0 +1,152 @@
+"""Times as people write them, to and from seconds since 1970 UTC."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone
+
+import numpy as np
+from dateutil import parser
+
+from samecar.arrays import Doubles
+from samecar.errors import InputError
+
+_EXAMPLE = "2025-03-14T08:30:00+01:00"
+# From 1980 to 2100. A smaller number is a frame, an offset or a spreadsheet's count of days.
+_EPOCH_SECONDS = (315_532_800, 4_102_444_800)
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+_COMPACT = re.compile(r"(\d{8})[_-]?(\d{6})")
+_YEAR_FIRST = re.compile(r"(\d{4})([/.:-])(\d\d?)\2(\d\d?)(?!\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|(?<!-)\d\d)(?!\d)")
+_HAS_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+
+
+def parse_time(value: str | datetime | float) -> float:
+    """Return seconds since 1970 UTC.
+
+    Text with no zone is UTC. A datetime with none is local, as everywhere in Python.
+    """
+    if isinstance(value, datetime):
+        return value.timestamp()
+    if isinstance(value, str):
+        return _seconds(_parse(value.strip(), day_first=None))
+    if not 0 <= value < _EPOCH_SECONDS[1]:
+        raise InputError(f"{value} is not a time in seconds since 1970.")
+    return float(value)
+
+
+def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Doubles:
+    """Read a column. Any one of its dates may settle the order of day and month for all.
+
+    Empty cells give NaN. `where` names a row for a message.
+    """
+    orders = {_day_comes_first(cell) for cell in cells} - {None}
+    day_first = next(iter(orders)) if len(orders) == 1 else None
+    seconds = np.full(len(cells), np.nan)
+    offsets: set[timedelta | None] = set()
+    for row, cell in enumerate(cells):
+        if not cell:
+            continue
+        try:
+            moment = _parse(cell, day_first)
+        except InputError as error:
+            raise InputError(f"{where(row)}: {error}") from None
+        offsets.add(moment.utcoffset())
+        if None in offsets and any(offsets):
+            raise InputError(
+                f"{where(row)}: at {cell!r}, some times have a zone and some have none. "
+                f"Give every time its zone, as in {_EXAMPLE}."
+            )
+        seconds[row] = _seconds(moment)
+    return seconds
+
+
+def format_time(seconds: float | None) -> str:
+    """Write ISO 8601 in UTC, to the millisecond where there is one. An unknown time is ""."""
+    if seconds is None or math.isnan(seconds):
+        return ""
+    moment = datetime.fromtimestamp(round(seconds, 3), UTC).replace(tzinfo=None)
+    return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds") + "Z"
+
+
+def _seconds(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _parse(text: str, day_first: bool | None) -> datetime:
+    if _NUMBER.fullmatch(text):
+        for per_second in (1, 1e3, 1e6, 1e9):
+            seconds = float(text.replace(",", ".")) / per_second
+            if _EPOCH_SECONDS[0] <= seconds < _EPOCH_SECONDS[1]:
+                return datetime.fromtimestamp(seconds, UTC)
+    moment = None
+    if compact := _COMPACT.fullmatch(text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat("T".join(compact.groups()))
+    elif not _NUMBER.fullmatch(text):
+        moment = _parse_date(text, day_first)
+    if moment is None or not 1970 <= moment.year < 2100:
+        raise InputError(
+            f"{text[:80]!r} is not a date and time. Write it like {_EXAMPLE}, or in seconds since "
+            "1970. A frame number or a time of day alone will not do."
+        )
+    return moment
+
+
+def _parse_date(text: str, day_first: bool | None) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    if date := _YEAR_FIRST.match(text):
+        year, _, month, day = date.groups()
+    elif date := _YEAR_LAST.match(text):
+        month, _, day, year = date.groups()
+        if (shown := _day_comes_first(text)) is not None:
+            day_first = shown
+        if day_first is None and int(day) != int(month):
+            raise InputError(
+                f"{text!r} may have the day or the month first. Write it like {_EXAMPLE}."
+            )
+        if day_first:
+            day, month = month, day
+    elif not _HAS_MONTH_NAME.search(text):
+        return None
+    if date:
+        # Left to itself, dateutil swaps a month and day that do not fit.
+        if int(month) > 12:
+            return None
+        century = "20" if len(year) == 2 else ""
+        text = f"{century}{year}-{month:0>2}-{day:0>2}{text[date.end() :]}"
+    return _parse_words(text)
+
+
+def _parse_words(text: str) -> datetime | None:
+    # dateutil reads GMT+1 as POSIX does, an hour west. People mean east.
+    text = re.sub(r"(GMT|UTC)(?=[+-]\d)", "", text)
+    try:
+        # It fills what is missing from a default, so two defaults show whether anything was.
+        one, other = (
+            parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=_zone) for n in (1, 3)
+        )
+    except InputError:
+        raise
+    except (ValueError, ArithmeticError):
+        return None
+    return one if one == other else None
+
+
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name:
+        raise InputError(f"the zone {name} may mean several. Give an offset, as in {_EXAMPLE}.")
+    return None
+
+
+def _day_comes_first(text: str) -> bool | None:
+    """What this date shows of the order, if anything. Dates with dots have the day first."""
+    if not (date := _YEAR_LAST.match(text)):
+        return None
+    if int(date[3]) > 12:
+        return False
+    return True if int(date[1]) > 12 or date[2] == "." else None
