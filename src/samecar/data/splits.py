@@ -1,6 +1,6 @@
 """Which images are for learning, and which for scoring.
 
-An image has one row. Where test sets overlap, its split is their names joined: `test_800+test_1600`.
+An image has one row. Where test sets overlap, its split names them all: `test_800+test_1600`.
 """
 
 import re
@@ -15,7 +15,14 @@ from samecar.data.crops import Crops, texts
 from samecar.errors import InputError, some
 
 JOIN = "+"
-_SYNONYMS = {"training": "train", "testing": "test", "probe": "query", "queries": "query"}
+_SYNONYMS = {
+    "training": "train",
+    "testing": "test",
+    "probe": "query",
+    "queries": "query",
+    "valid": "val",
+    "validation": "val",
+}
 _ROLE = re.compile(r"^(query|gallery)(?=_\d+$|$)")
 
 

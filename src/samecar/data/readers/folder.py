@@ -4,16 +4,17 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from samecar.data.crops import Crops, Layout, Skipped
+from samecar.data.crops import Crops, Layout
 from samecar.data.readers.benchmarks import read_benchmark
 from samecar.data.readers.entries import Entry, gather
 from samecar.data.readers.files import find_files
-from samecar.data.readers.names import MARKET_NAME, VERI_NAME, says_camera
+from samecar.data.readers.names import MARKET_NAME, VERI_NAME, named, says_camera, without_junk
 from samecar.data.readers.recordings import recorded_entries
 from samecar.data.splits import split_name
 from samecar.errors import InputError
 
-_SPLITS = ("train", "val", "valid", "validation", "test", "query", "gallery")
+_SPLITS = ("train", "val", "test", "query", "gallery")
+_NAMINGS: dict[Layout, re.Pattern[str]] = {"veri": VERI_NAME, "market": MARKET_NAME}
 
 
 def read_folder(root: Path, need_labels: bool) -> Crops:
@@ -28,16 +29,13 @@ def read_folder(root: Path, need_labels: bool) -> Crops:
         Entry(path, camera=folders.camera(path), split=folders.split(path)) for path in paths
     ]
 
-    layout: Layout = "own"
-    if naming := _naming(paths):
-        layout, expression = naming
-        entries = [_named(entry, expression) for entry in entries]
+    if layout := _layout_of_names(paths):
+        entries = [named(entry, _NAMINGS[layout]) for entry in entries]
     elif need_labels:
         vehicles = folders.vehicles(root)
         entries = [entry._replace(vehicle=vehicles[_parent(entry.path)]) for entry in entries]
-    junk = [Skipped(entry.path, "junk (vehicle -1)") for entry in entries if entry.vehicle == "-1"]
-    kept = [entry for entry in entries if entry.vehicle != "-1"]
-    return gather(root, [*kept, *recorded.values()], [*found.skipped, *junk], layout)
+    crops = gather(root, [*entries, *recorded.values()], found.skipped, layout or "own")
+    return without_junk(crops) if layout else crops
 
 
 class _Folders:
@@ -85,20 +83,13 @@ class _Folders:
         }
 
 
-def _naming(paths: list[str]) -> tuple[Layout, re.Pattern[str]] | None:
-    """Find the benchmark whose names nearly all the files have."""
+def _layout_of_names(paths: list[str]) -> Layout | None:
+    """Find the benchmark whose kind of name nearly all the files have."""
     names = [path.rpartition("/")[2] for path in paths]
-    namings: dict[Layout, re.Pattern[str]] = {"veri": VERI_NAME, "market": MARKET_NAME}
-    for layout, expression in namings.items():
-        if sum(expression.match(name) is not None for name in names) > 0.9 * len(names):
-            has_junk = any(name.startswith("-1_") for name in names)
-            return "market" if has_junk else layout, expression
+    for layout, naming in _NAMINGS.items():
+        if sum(naming.match(name) is not None for name in names) > 0.9 * len(names):
+            return layout
     return None
-
-
-def _named(entry: Entry, expression: re.Pattern[str]) -> Entry:
-    name = expression.match(entry.path.rpartition("/")[2])
-    return entry._replace(vehicle=name[1], camera=name[2]) if name else entry
 
 
 def _parent(path: str) -> str:
