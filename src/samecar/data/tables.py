@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +15,7 @@ MAX_BYTES = 4 * 10**9
 MAX_ROWS = 20_000_000
 DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 50
+_END = "\x03"
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -118,11 +119,16 @@ def _rows(
     path: Path, lines: list[str], start: int, delimiter: str
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield the line number and cells of each row that is not blank."""
-    body = islice(lines, start, None)
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    # An unclosed quotation mark would take in the rest of the file, and this last line with it.
+    body = chain(islice(lines, start, None), [_END])
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
     line = start + 1
     try:
         for cells in reader:
+            if cells == [_END]:
+                return
+            if cells and cells[-1].endswith(_END):
+                raise csv.Error("one is never closed")
             if "".join(cells).strip():
                 yield line, cells
             line = start + reader.line_num + 1

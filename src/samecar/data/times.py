@@ -19,6 +19,7 @@ _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _COMPACT = re.compile(r"(\d{8})[_-]?(\d{6})")
 _YEAR_FIRST = re.compile(r"(\d{4})([/.:-])(\d\d?)\2(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|(?<!-)\d\d)(?!\d)")
+_CLOCK_IN_A_FILE_NAME = re.compile(r"^[T _-](\d\d)[._-](\d\d)[._-](\d\d)")
 _HAS_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 
 
@@ -95,8 +96,10 @@ def _parse(text: str, day_first: bool | None) -> datetime:
 
 
 def _parse_date(text: str, day_first: bool | None) -> datetime | None:
-    with suppress(ValueError):
-        return datetime.fromisoformat(text)
+    # Python would read the time `15-30-00` as 15 o'clock in some far zone.
+    if not _CLOCK_IN_A_FILE_NAME.match(text[10:]):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
     if date := _YEAR_FIRST.match(text):
         year, _, month, day = date.groups()
     elif date := _YEAR_LAST.match(text):
@@ -116,7 +119,8 @@ def _parse_date(text: str, day_first: bool | None) -> datetime | None:
         if int(month) > 12:
             return None
         century = "20" if len(year) == 2 else ""
-        text = f"{century}{year}-{month:0>2}-{day:0>2}{text[date.end() :]}"
+        clock = _CLOCK_IN_A_FILE_NAME.sub(r" \1:\2:\3", text[date.end() :])
+        text = f"{century}{year}-{month:0>2}-{day:0>2}{clock}"
     return _parse_words(text)
 
 

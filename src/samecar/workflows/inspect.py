@@ -10,6 +10,7 @@ from samecar.arrays import Ints
 from samecar.data.crops import Crops, Skipped
 from samecar.data.images import UnreadableImageError, check_image
 from samecar.data.read import read
+from samecar.data.skipping import refuse_too_many
 from samecar.data.splits import distractors, split_sizes
 from samecar.progress import track
 
@@ -45,6 +46,8 @@ def inspect(data: str | Path, pattern: str | None = None) -> Inspection:
         except UnreadableImageError as error:
             whole[row] = False
             skipped.append(Skipped(path, error.reason))
+    if not whole.any():
+        refuse_too_many(data, skipped[-len(crops) :], len(crops))
     crops = replace(crops.take(whole), skipped=tuple(skipped))
     return Inspection(
         crops,

@@ -55,6 +55,8 @@ def gather(
 
 
 def _check_agreement(root: Path, first: Entry, second: Entry) -> None:
+    if (first.split == "train") != (second.split == "train"):
+        raise InputError(f"{root / first.path} is listed for both training and another split.")
     for name in ("vehicle", "camera"):
         if (one := getattr(first, name)) != (other := getattr(second, name)):
             raise InputError(

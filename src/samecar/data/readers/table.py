@@ -23,6 +23,8 @@ def read_csv(path: Path) -> Crops:
     table = read_table(path, ["path"], _OPTIONAL)
     columns = {name: table.columns.get(name, [""] * len(table)) for name in _OPTIONAL}
     columns["split"] = [split_name(cell) for cell in columns["split"]]
+    # Trackers give -1 to every box that they did not track.
+    columns["track"] = ["" if cell == "-1" else cell for cell in columns["track"]]
     times = parse_times(columns["time"], table.where)
 
     entries, missing = [], []

@@ -1,30 +1,15 @@
-"""A tracker's file in the MOTChallenge format: frame, id, left, top, width, height, confidence."""
+"""A tracker's boxes, and whether they can belong to a video."""
 
 import hashlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
-from samecar.data.tables import read_lines
+from samecar.data.video.mot import read_mot
 from samecar.errors import InputError
 from samecar.progress import say
-
-_FORM = "frame, id, left, top, width, height"
-# What a header may call each column. Without one, this is their order.
-_HEADINGS = (
-    r"frame(id|idx|index|no|num|number)?",
-    r"(track|tracker|object|obj|target)?id|track",
-    r"(bb|bbox|box)?(left|x|x1|xmin)",
-    r"(bb|bbox|box)?(top|y|y1|ymin)",
-    r"(bb|bbox|box)?(width|w)",
-    r"(bb|bbox|box)?(height|h)",
-    r"conf|confidence|score",
-)
-_BEGINS_WITH_NUMBERS = re.compile(r'\s*"?[-+]?\d[\d.eE+-]*"?\s*[,;\s]\s*"?[-+]?\d')
-_LARGEST = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +36,12 @@ class Tracks:
                 "frames. Is it for another video?"
             )
         near, far = self.corners[:, :2], self.corners[:, 2:]
-        if (far - near > near).all() and (far - near <= size).all():
-            if (far > np.multiply(size, 1.1)).any(axis=1).mean() > 0.1:
-                raise InputError(
-                    f"{self.path}: its boxes seem to be left, top, right, bottom. They must be "
-                    "left, top, width, height."
-                )
+        could_be_corners = ((far - near > near) & (far - near <= size)).all()
+        if could_be_corners and (far > np.multiply(size, 1.1)).any(axis=1).mean() > 0.1:
+            raise InputError(
+                f"{self.path}: its boxes seem to be left, top, right, bottom. They must be "
+                "left, top, width, height."
+            )
         centres = (near + far) / 2
         if (outside := ((centres < 0) | (centres > size)).any(axis=1).mean()) > 0.2:
             raise InputError(
@@ -72,7 +57,7 @@ class Tracks:
 
 def read_tracks(path: Path) -> Tracks:
     """Read the boxes that belong to a track."""
-    rows = _read_numbers(path)
+    rows = read_mot(path)
     if (rows[:, 1] < 0).all():
         raise InputError(f"{path}: every id is -1, so these are detections. Run a tracker on them.")
     if np.abs(rows[:, 2:6]).max() <= 1.5:
@@ -97,49 +82,3 @@ def read_tracks(path: Path) -> Tracks:
             "tracks of several videos?"
         )
     return Tracks(path, frames, ids, np.hstack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]]))
-
-
-def _read_numbers(path: Path) -> Doubles:
-    lines = {n: line for n, line in enumerate(read_lines(path), 1) if line.strip(' ,;"\t\r\n')}
-    first = next((n for n, line in lines.items() if _BEGINS_WITH_NUMBERS.match(line)), None)
-    if first is None:
-        raise InputError(f"{path} has no boxes. Each line must begin: {_FORM}.")
-    delimiter = next((mark for mark in ";\t," if mark in lines[first]), None)
-    above = [line for n, line in lines.items() if n < first]
-    width = len(lines[first].rstrip(",;\t\r\n").split(delimiter))
-    columns = _columns(path, above[-1].split(delimiter) if above else [], width)
-    # A spreadsheet that parts cells with something else may write decimal commas.
-    comma = "," if delimiter == "," else "."
-    body = {n: line.replace(",", comma) for n, line in lines.items() if n >= first}
-
-    def parse(some_lines: list[str]) -> Doubles | None:
-        try:
-            rows = np.loadtxt(
-                some_lines, delimiter=delimiter, usecols=columns, quotechar='"', ndmin=2
-            )
-        except ValueError:
-            return None
-        is_sound = (np.abs(rows) < _LARGEST).all() and (rows[:, :2] % 1 == 0).all()
-        return rows if is_sound and (rows[:, 0] >= 0).all() else None
-
-    if (rows := parse(list(body.values()))) is None:
-        bad = next((n for n, line in body.items() if line[0] != "#" and parse([line]) is None), 0)
-        raise InputError(
-            f"{path}, line {bad or first}: expected numbers for {_FORM}, and found "
-            f"{lines[bad or first].strip()[:80]!r}."
-        )
-    return rows
-
-
-def _columns(path: Path, header: list[str], width: int) -> list[int]:
-    """Say where each of our columns is: by the header if there is one, and else by position."""
-    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in header]
-    places = [
-        next((place for place, name in enumerate(names) if re.fullmatch(heading, name)), -1)
-        for heading in _HEADINGS
-    ]
-    if places[0] < 0 or sum(map(bool, names)) < 6:
-        return list(range(7 if width > 6 else 6))
-    if min(places[:6]) < 0:
-        raise InputError(f"{path}: its header must have {_FORM}. It has {', '.join(names)}.")
-    return [place for place in places if place >= 0]

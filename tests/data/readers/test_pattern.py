@@ -1,0 +1,51 @@
+import random
+
+import pytest
+
+from samecar.data.read import read
+from samecar.errors import InputError
+from tests.miniatures import save_pictures
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name", "labels"),
+    [
+        ("{vehicle}_{camera}.jpg", "car_0001_cam1.jpg", {"vehicle": "car_0001", "camera": "cam1"}),
+        ("{vehicle}_{camera}", "car_1_gate.png", {"vehicle": "car_1", "camera": "gate"}),
+        ("{vehicle}_{camera}.jpg", "12_cam_3.JPEG", {"vehicle": "12", "camera": "cam_3"}),
+        ("{vehicle}_{camera}_*.jpg", "5_gate_750_0.jpg", {"vehicle": "5", "camera": "gate"}),
+        ("{vehicle}_{camera}_*.jpg", "car_5_c2_0.jpg", {"vehicle": "car_5", "camera": "c2"}),
+        (r".\{camera}\{track}\*.*", "Süd (2)/7/a.png", {"camera": "Süd (2)", "track": "7"}),
+        ("**/{camera}/{camera}-??.jpg", "a/b/n-1/n-1-07.jpg", {"camera": "n-1"}),
+        ("{split}/{recording}/**", "Training/mon/x/y.jpg", {"split": "train", "recording": "mon"}),
+        ("[a]+{time}.jpg", "[a]+20250314_153000.jpg", {"time": 1741966200}),
+    ],
+)
+def test_fields_are_taken_from_the_path(tmp_path, pattern, name, labels):
+    crops = read(save_pictures(tmp_path, name), pattern)
+    assert {field: getattr(crops, field)[0] for field in labels} == labels
+
+
+def test_any_labels_written_into_a_layout_come_back(tmp_path):
+    draw = random.Random(0)
+    labels = [
+        ["x" + "".join(draw.choices("é07 _-.(+", k=4)) + "x" for _ in "vc"] for _ in range(40)
+    ]
+    save_pictures(tmp_path, "stray.jpg", *(f"{camera}/{vehicle}.jpg" for vehicle, camera in labels))
+    crops = read(tmp_path, "{camera}/{vehicle}.jpg")
+    assert sorted(map(list, zip(crops.vehicle, crops.camera, strict=True))) == sorted(labels)
+    assert crops.skipped == (("stray.jpg", "not fitting the pattern"),)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("{camera}/*.jpg", "no image fits.*The first is 'a.jpg'"),
+        ("{cam}.jpg", "has '{cam}'. It may use {vehicle}"),
+        ("{camera.jpg", "It may use"),
+        ("{time}.jpg", r"a\.jpg: 'a' is not a date"),
+    ],
+)
+def test_a_wrong_pattern_is_explained(tmp_path, pattern, message):
+    with pytest.raises(InputError, match=message):
+        read(save_pictures(tmp_path, "a.jpg"), pattern)
