@@ -1,0 +1,45 @@
+"""All that is stored about a model, except its weights."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from samecar.errors import InputError
+from samecar.model.calibration import Calibration
+from samecar.networks.architecture import Architecture
+
+CARD_FILE = "card.json"
+WEIGHTS_FILE = "weights.safetensors"
+MODEL_IN_RUN = "model"
+
+
+class Preprocessing(BaseModel):
+    """RGB is resized to a square of the architecture's size, scaled to 0 to 1, and normalised."""
+
+    resize: Literal["bilinear"] = "bilinear"
+    mean: tuple[float, float, float]
+    std: tuple[float, float, float]
+
+
+class Card(BaseModel):
+    """The contents of `card.json`."""
+
+    format: int = 1
+    architecture: Architecture
+    preprocessing: Preprocessing
+    calibration: Calibration | None = None
+    made: dict[str, Any] = {}
+    """How it was made, for people to read. It names no file and no camera."""
+
+
+def model_folder(path: Path) -> Path:
+    """Find the model in a model's folder or a run's."""
+    for folder in (path, path / MODEL_IN_RUN):
+        if (folder / CARD_FILE).is_file():
+            return folder
+    if (path / "run.json").is_file():
+        raise InputError(f"{path}: this run has not finished. Repeat its command to go on.")
+    raise InputError(
+        f"{path} is not a run, a model's folder, or a name like timm/resnet18.a1_in1k."
+    )

@@ -1,0 +1,1 @@
+"""Tensors in, tensors out: backbones, pooling, and faster ways to run them."""

@@ -1,0 +1,29 @@
+"""What an embedding network is made of. A model's card holds one of these."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat
+
+from samecar.settings import Group
+
+TIMM_PREFIX = "timm/"
+PYCONV = "pyconvresnet50"
+
+
+class Architecture(Group):
+    """The defaults are those of the `auto` method on a CPU."""
+
+    # The pattern keeps a card from naming a remote or local source of code.
+    backbone: str = Field("timm/resnet18.tv_in1k", pattern=rf"^({TIMM_PREFIX}[\w.-]+|{PYCONV})$")
+    size: int = Field(128, ge=32, le=1024)
+    last_stride: Literal[1, 2] = 1
+    stages: dict[Annotated[int, Field(ge=1, le=4)], PositiveFloat] = Field(
+        {2: 0.7, 3: 1.0, 4: 0.8}, min_length=1
+    )
+    """The weight in the embedding of each stage that is pooled. The last stage is 4."""
+    pooling: Literal["gem", "average"] = "gem"
+    stripes: int = Field(1, ge=1, le=16)
+    pyramid: bool = False
+    """Whether a ResNet's 3 x 3 convolutions are grown into pyramids, which makes it PLPNet."""
+    mirror: bool = True
+    """Whether an embedding is averaged with that of the mirror image."""

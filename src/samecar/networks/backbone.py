@@ -1,0 +1,92 @@
+"""The backbone that an architecture names, with ImageNet weights or without."""
+
+import pickle
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import timm
+from safetensors import SafetensorError
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from timm.models import PretrainedCfg, get_pretrained_cfg, load_state_dict
+from torch import nn
+
+from samecar.errors import InputError
+from samecar.networks.architecture import PYCONV, TIMM_PREFIX, Architecture
+from samecar.networks.pyramid import PyConvResNet50, grow_pyramids
+
+_BAD_WEIGHTS = (OSError, RuntimeError, ValueError, SafetensorError, pickle.UnpicklingError)
+
+
+class Backbone(NamedTuple):
+    """A network from normalised images to one N x C x H x W map for each pooled stage."""
+
+    network: nn.Module
+    channels: list[int]
+
+
+def published_settings(backbone: str) -> PretrainedCfg:
+    """Return the input size and normalisation that the backbone's weights were made with."""
+    if backbone == PYCONV:
+        return PretrainedCfg(mean=IMAGENET_DEFAULT_MEAN, std=IMAGENET_DEFAULT_STD)
+    try:
+        settings = get_pretrained_cfg(backbone.removeprefix(TIMM_PREFIX))
+    except RuntimeError:
+        settings = None
+    if settings is None:
+        raise InputError(f"{backbone}: timm has no model of this name.")
+    return settings
+
+
+def build_backbone(design: Architecture, *, pretrained: bool, weights: Path | None) -> Backbone:
+    """Build it, and if `pretrained`, load the file `weights` or else download the weights."""
+    if design.backbone == PYCONV:
+        return _pyconv(design, pretrained, weights)
+    network = _from_timm(design, pretrained, weights)
+    is_resnet = all(hasattr(network, name) for name in ("conv1", "layer1", "maxpool"))
+    if design.pyramid and not is_resnet:
+        raise InputError(f"network.pyramid needs a ResNet, and {design.backbone} is not one.")
+    if design.last_stride == 1 and hasattr(network, "layer4"):
+        for layer in network.layer4[0].modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.stride = (1, 1)
+            elif isinstance(layer, nn.AvgPool2d):
+                layer.kernel_size = layer.stride = 1
+    if design.pyramid:
+        grow_pyramids(network)
+    return Backbone(network, network.feature_info.channels())
+
+
+def _from_timm(design: Architecture, pretrained: bool, weights: Path | None) -> Any:
+    published = published_settings(design.backbone)
+    try:
+        return timm.create_model(
+            design.backbone.removeprefix(TIMM_PREFIX),
+            pretrained=pretrained,
+            pretrained_cfg_overlay={"file": str(weights)} if weights else None,
+            features_only=True,
+            out_indices=[stage - 5 for stage in sorted(design.stages)],
+            img_size=design.size if published.fixed_input_size else None,
+        )
+    except _BAD_WEIGHTS as error:
+        cause = str(error).splitlines()[0]
+        if weights:
+            raise InputError(f"{weights} does not load as {design.backbone}: {cause}") from error
+        raise InputError(
+            f"The weights of {design.backbone} could not be had ({cause}). On another machine, "
+            f"download model.safetensors from https://huggingface.co/{published.hf_hub_id}"
+            " and give it with --set weights=FILE."
+        ) from error
+
+
+def _pyconv(design: Architecture, pretrained: bool, weights: Path | None) -> Backbone:
+    stages = sorted(design.stages)
+    network = PyConvResNet50(stages, design.last_stride)
+    if pretrained:
+        if weights is None:
+            raise InputError(f"{PYCONV} is on no model hub. Give it with --set weights=FILE.")
+        try:
+            tensors = load_state_dict(str(weights))
+            network.load_state_dict({k: v for k, v in tensors.items() if not k.startswith("fc.")})
+        except _BAD_WEIGHTS as error:
+            raise InputError(f"{weights} is not a checkpoint of {PYCONV}.") from error
+    return Backbone(network, [128 * 2**stage for stage in stages])

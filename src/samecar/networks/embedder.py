@@ -1,0 +1,77 @@
+"""The network from an image to its embedding."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from samecar.networks.architecture import Architecture
+from samecar.networks.backbone import build_backbone
+
+GEM_POWER = 3
+
+
+class Embedder(nn.Module):
+    """From RGB in 0 to 1, N x 3 x size x size, to rows of length one.
+
+    Each stage's map is pooled in horizontal stripes. All of those pass one BatchNorm, the neck,
+    and each stage's slice is then made unit length and weighted.
+    """
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        design: Architecture,
+        mean: Sequence[float],
+        std: Sequence[float],
+        *,
+        pretrained: bool = False,
+        weights: Path | None = None,
+    ) -> None:
+        super().__init__()
+        self.design = design
+        self.backbone, channels = build_backbone(design, pretrained=pretrained, weights=weights)
+        self.widths = [width * design.stripes for width in channels]
+        self.dimension = sum(self.widths)
+        self.neck = nn.BatchNorm1d(self.dimension)
+        self.neck.bias.requires_grad_(False)
+        self.register_buffer("mean", torch.tensor(mean).view(3, 1, 1), persistent=False)
+        self.register_buffer("std", torch.tensor(std).view(3, 1, 1), persistent=False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        embeddings = self.one_sided(images)
+        if self.design.mirror and not self.training:
+            return F.normalize(embeddings + self.one_sided(images.flip(3)))
+        return embeddings
+
+    def one_sided(self, images: Tensor) -> Tensor:
+        """Embed without the mirror image."""
+        slices = self.neck(self.pooled(images)).split(self.widths, dim=1)
+        weights = [weight for _, weight in sorted(self.design.stages.items())]
+        weighted = [F.normalize(part) * w for part, w in zip(slices, weights, strict=True)]
+        return F.normalize(torch.cat(weighted, dim=1))
+
+    def pooled(self, images: Tensor) -> Tensor:
+        """What the neck receives."""
+        return torch.cat([self._pool(stage) for stage in self.maps(images)], dim=1)
+
+    def maps(self, images: Tensor) -> list[Tensor]:
+        """The pooled stages' N x C x H x W maps, in fp32 so that their cubes stay finite."""
+        maps = self.backbone((images - self.mean) / self.std)
+        if getattr(self.backbone, "output_fmt", None) == "NHWC":
+            maps = [stage.permute(0, 3, 1, 2) for stage in maps]
+        return [stage.float() for stage in maps]
+
+    def _pool(self, stage: Tensor) -> Tensor:
+        if self.design.pooling == "average":
+            return self._stripe_means(stage)
+        return self._stripe_means(stage.clamp(min=1e-6).pow(GEM_POWER)).pow(1 / GEM_POWER)
+
+    def _stripe_means(self, stage: Tensor) -> Tensor:
+        height, count = stage.shape[2], self.design.stripes
+        edges = [(k * height // count, -(-(k + 1) * height // count)) for k in range(count)]
+        return torch.cat([stage[:, :, top:bottom].mean((2, 3)) for top, bottom in edges], dim=1)

@@ -1,0 +1,73 @@
+"""Settings as users give them: layers of nested values, checked as a whole."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from samecar.errors import InputError
+from samecar.storage import describe
+
+Layer = Mapping[str, Any]
+"""Values by name. `{"network": {"size": 96}}` and `{"network.size": 96}` mean the same."""
+
+
+class Group(BaseModel):
+    """Settings that belong together. A misspelt name is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Kind = TypeVar("Kind", bound=Group)
+
+
+def resolve(kind: type[Kind], *layers: Layer) -> Kind:
+    """Build settings from their defaults and the layers, of which later ones win."""
+    values = kind().model_dump(mode="json")
+    for layer in layers:
+        for key, value in flatten(layer).items():
+            *groups, name = key.split(".")
+            place = values
+            for group in groups:
+                place = place.setdefault(group, {})
+                if not isinstance(place, dict):
+                    raise InputError(f"Bad setting. {key}: {group} has no settings inside it")
+            place[name] = value
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problems = describe(error).replace("Extra inputs are not permitted", "no such setting")
+        raise InputError(f"Bad setting. {problems}") from error
+
+
+def flatten(layer: Layer, prefix: str = "") -> dict[str, Any]:
+    """Give each value its dotted name. A table keyed by numbers is one value."""
+    flat = {}
+    for key, value in layer.items():
+        if isinstance(value, Mapping) and not all(str(name).isdigit() for name in value):
+            flat.update(flatten(value, f"{prefix}{key}."))
+        else:
+            flat[prefix + key] = value
+    return flat
+
+
+def from_user(config: Path | None, assignments: Iterable[str]) -> dict[str, Any]:
+    """Read a TOML file of settings, then lay `KEY=VALUE` assignments over it."""
+    values: dict[str, Any] = {}
+    if config is not None:
+        try:
+            values = flatten(tomllib.loads(config.read_text(encoding="utf-8-sig")))
+        except ValueError as error:
+            raise InputError(f"{config} is not TOML in UTF-8: {error}") from error
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: write it as KEY=VALUE, like network.size=96")
+        try:
+            values[key.strip()] = json.loads(text)
+        except ValueError:
+            values[key.strip()] = text.strip()
+    return values
