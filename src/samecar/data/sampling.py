@@ -1,0 +1,36 @@
+"""Batches of a few images each of several vehicles."""
+
+import numpy as np
+
+from samecar.arrays import Ints
+
+
+def members(labels: Ints) -> list[Ints]:
+    """Return the rows of each label in use, in order. Rows labelled -1 are in none."""
+    rows = np.flatnonzero(labels >= 0)
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    return np.split(rows, np.flatnonzero(np.diff(labels[rows])) + 1) if len(rows) else []
+
+
+class Sampler:
+    """Draws clusters with a chance of `size ** balance`, and spreads images over their cameras."""
+
+    def __init__(self, labels: Ints, cameras: Ints | None = None, balance: float = 0.0) -> None:
+        self.clusters = members(labels)
+        self.cameras = np.zeros_like(labels) if cameras is None else cameras
+        weights = np.array([len(rows) for rows in self.clusters]) ** float(balance)
+        self.chances = weights / weights.sum()
+
+    def draw(self, clusters: int, each: int, random: np.random.Generator) -> Ints:
+        """Return `clusters` x `each` rows. Nothing repeats unless there is too little to draw."""
+        too_few = len(self.clusters) < clusters
+        chosen = random.choice(len(self.clusters), clusters, replace=too_few, p=self.chances)
+        return np.concatenate([self._spread(self.clusters[k], each, random) for k in chosen])
+
+    def _spread(self, rows: Ints, count: int, random: np.random.Generator) -> Ints:
+        rows = random.permutation(rows)
+        by_camera = members(self.cameras[rows] + 1)
+        turn = np.empty(len(rows))
+        for places in by_camera:
+            turn[places] = np.arange(len(places)) + random.random()
+        return np.resize(rows[np.argsort(turn)], count)

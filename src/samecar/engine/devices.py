@@ -1,0 +1,127 @@
+"""One process or many, with the same result.
+
+Every process draws the same batch and embeds its share of it. The shares are joined, and
+BatchNorm sees the whole batch, so neither losses nor statistics depend on the number of devices.
+All of that is built on one sum that has gradients of any order, which the meta step needs and
+DistributedDataParallel lacks.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from lightning_fabric import Fabric
+from torch import Tensor
+from torch.nn import functional as F
+from torch.overrides import TorchFunctionMode
+
+from samecar.arrays import Floats
+from samecar.data.subset import Subset
+from samecar.networks.hardware import Hardware
+from samecar.progress import track
+
+Value = TypeVar("Value")
+Function = Callable[[Tensor], Tensor]
+
+
+class Devices:
+    """The device of this process, and its link to the others that torchrun started."""
+
+    def __init__(self) -> None:
+        self.count = int(os.getenv("WORLD_SIZE", "1"))
+        here = int(os.getenv("LOCAL_WORLD_SIZE", "1"))
+        strategy = "ddp" if self.count > 1 else "auto"
+        self.fabric = Fabric(devices=here, num_nodes=self.count // here, strategy=strategy)
+        self.fabric.launch()
+        self.hardware = Hardware.of(self.fabric.device)
+        self.is_first = self.fabric.is_global_zero
+
+    def agree(self, value: Value) -> Value:
+        """Return the first process's value, once it has one."""
+        return self.fabric.broadcast(value)  # type: ignore[no-any-return]
+
+    def forward(self, network: Function, images: Tensor) -> Tensor:
+        """Run a training batch, and return the whole result in fp32 on every process."""
+        with self.hardware.autocast():
+            if self.count == 1:
+                return network(images).float()
+            share = self._share(len(images))
+            with _WholeBatchNorm(self):
+                return self._join(network(images[share]).float(), share, len(images))
+
+    def embed(self, network: Function, images: Subset) -> Floats:
+        """Run a network without gradients over all the images."""
+        share = self._share(len(images))
+        rows = np.arange(len(images))[share]
+        step = self.hardware.batch_size(images.size)
+        results = np.empty(0, np.float32)
+        for start in track(range(0, max(len(rows), 1), step), "Embedding"):
+            batch = self.hardware.apply(network, images.pixels(rows[start : start + step]))
+            if start == 0:
+                results = np.empty((len(rows), *batch.shape[1:]), np.float32)
+            results[start : start + step] = batch
+        if self.count == 1:
+            return results
+        mine = torch.from_numpy(results).to(self.hardware.device)
+        return self._join(mine, share, len(images)).cpu().numpy()
+
+    def total(self, tensor: Tensor) -> Tensor:
+        """Sum over the processes."""
+        return tensor if self.count == 1 else _Sum.apply(tensor, self.fabric)
+
+    def average_gradients(self, weights: Iterable[Tensor]) -> None:
+        if self.count > 1:
+            gradients = [weight.grad for weight in weights if weight.grad is not None]
+            means = self.total(torch.cat([g.flatten() for g in gradients])) / self.count
+            for gradient, mean in zip(
+                gradients, means.split([g.numel() for g in gradients]), strict=True
+            ):
+                gradient.copy_(mean.view_as(gradient))
+
+    def _share(self, length: int) -> slice:
+        rank = self.fabric.global_rank
+        return slice(rank * length // self.count, (rank + 1) * length // self.count)
+
+    def _join(self, mine: Tensor, share: slice, length: int) -> Tensor:
+        padding = (0, 0) * (mine.ndim - 1) + (share.start, length - share.stop)
+        return self.total(F.pad(mine, padding))
+
+
+class _Sum(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, tensor: Tensor, fabric: Fabric) -> Any:
+        ctx.fabric = fabric
+        copy = tensor.clone(memory_format=torch.contiguous_format)
+        return fabric.all_reduce(copy, reduce_op="sum")
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return _Sum.apply(gradient, ctx.fabric), None
+
+
+class _WholeBatchNorm(TorchFunctionMode):
+    """Inside this, BatchNorm takes its statistics from all the processes' shares."""
+
+    def __init__(self, devices: Devices) -> None:
+        super().__init__()
+        self.total = devices.total
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is F.batch_norm and kwargs["training"]:
+            return self._normalise(*args, **kwargs)
+        return func(*args, **kwargs or {})
+
+    def _normalise(
+        self, batch: Tensor, running_mean: Tensor, running_var: Tensor, **layer: Any
+    ) -> Tensor:
+        values = batch.float().movedim(1, -1)
+        rows = values.reshape(-1, values.shape[-1])
+        count = self.total(rows.new_tensor(len(rows)))
+        mean = self.total(rows.sum(0)) / count
+        variance = self.total((rows - mean).square().sum(0)) / count
+        running_mean.lerp_(mean.detach(), layer["momentum"])
+        running_var.lerp_(variance.detach() * count / (count - 1), layer["momentum"])
+        scale = layer["weight"] * (variance + layer["eps"]).rsqrt()
+        return ((values - mean) * scale + layer["bias"]).movedim(-1, 1).to(batch.dtype)

@@ -1,0 +1,35 @@
+"""What the training loop asks of whatever it trains."""
+
+from abc import ABC, abstractmethod
+
+from numpy.random import Generator
+from torch import nn
+from torch.optim import Optimizer
+
+Figures = dict[str, float]
+
+
+class Learner(nn.Module, ABC):
+    """Says how labels are refreshed and batches drawn, and makes gradients for its optimisers.
+
+    Its modules, buffers and optimisers are saved after each round. Anything else that it keeps
+    must be made again by `start_round`, and all its randomness must come from `random`: then a
+    resumed run is the same as an unbroken one. `progress` goes from 0 to 1 over the stage.
+    """
+
+    optimisers: list[Optimizer]
+
+    def start_round(self, progress: float, random: Generator) -> Figures:
+        """Refresh the labels, and return any figures for the log."""
+        return {}
+
+    @abstractmethod
+    def step(self, random: Generator) -> Figures:
+        """Draw a batch, call `backward`, and return the losses. The loop steps the optimisers."""
+
+    def after_step(self) -> None:
+        """React to the new weights."""
+
+    def rate(self, progress: float) -> float:
+        """Return the factor on each optimiser's first learning rate."""
+        return 1.0

@@ -1,0 +1,90 @@
+"""The one training loop."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterable
+from statistics import fmean
+from time import perf_counter
+
+import numpy as np
+import torch
+
+from samecar.engine.checkpoints import Checkpoint
+from samecar.engine.devices import Devices
+from samecar.engine.learner import Figures, Learner
+from samecar.engine.pace import Pace
+from samecar.errors import TrainingError
+from samecar.progress import say, track
+
+
+def train(
+    learner: Learner,
+    pace: Pace,
+    *,
+    stage: str,
+    devices: Devices,
+    checkpoint: Checkpoint,
+    seed: int,
+    observe: Callable[[], Figures] = dict,
+) -> list[Figures]:
+    """Train from the checkpoint, if there is one, and return the figures of each round.
+
+    `observe` adds figures after each round. Nothing reads them, and its time is not counted.
+    """
+    devices.hardware.prepare(learner)
+    for optimiser in learner.optimisers:
+        for group in optimiser.param_groups:
+            group["initial_lr"] = group["lr"]
+    history = checkpoint.restore(learner, pace)
+    if history and not pace.finished:
+        say(f"{stage}: going on after round {len(history)}.")
+    first = len(history)
+
+    while not pace.finished:
+        # Each round has its own seed, so no random state needs saving.
+        random = np.random.default_rng([seed, zlib.crc32(stage.encode()), pace.rounds_done])
+        torch.manual_seed(int(random.integers(2**63)))
+        clock = _stopwatch(devices)
+        figures = learner.start_round(pace.progress, random)
+        steps = pace.steps_of_round(clock)
+        if len(history) == first:
+            steps = pace.with_estimate(stage, steps, refresh=clock())
+        shown = track(steps, f"{stage}, round {len(history) + 1}", pace.steps)
+        figures |= _take_steps(learner, shown, devices, random)
+        figures["seconds"] = clock()
+        pace.spent += figures["seconds"]
+        history.append(figures | observe())
+        if devices.is_first:
+            checkpoint.save(learner, pace, history)
+        listed = ", ".join(f"{name} {value:.4g}" for name, value in history[-1].items())
+        say(f"{stage}, round {len(history)} ({min(pace.progress, 1):.0%}): {listed}")
+    return history
+
+
+def _stopwatch(devices: Devices) -> Callable[[], float]:
+    began = perf_counter()
+    return lambda: devices.agree(perf_counter() - began)
+
+
+def _take_steps(
+    learner: Learner, steps: Iterable[float], devices: Devices, random: np.random.Generator
+) -> Figures:
+    groups = [group for optimiser in learner.optimisers for group in optimiser.param_groups]
+    losses = []
+    for progress in steps:
+        for group in groups:
+            group["lr"] = group["initial_lr"] * learner.rate(progress)
+        learner.zero_grad()
+        losses.append(learner.step(random))
+        if not all(map(math.isfinite, losses[-1].values())):
+            raise TrainingError(
+                "Training diverged: a loss is no longer finite. Nothing of this round was saved. "
+                "Try a lower learning rate."
+            )
+        devices.average_gradients(weight for group in groups for weight in group["params"])
+        for optimiser in learner.optimisers:
+            optimiser.step()
+        learner.after_step()
+    return {name: fmean(step[name] for step in losses) for name in losses[0]} | {
+        "steps": len(losses)
+    }

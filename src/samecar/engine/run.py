@@ -1,0 +1,109 @@
+"""The folder of one run: what was asked for, and what has been done so far."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from samecar.engine.checkpoints import Checkpoint
+from samecar.engine.devices import Devices
+from samecar.engine.learner import Figures
+from samecar.errors import InputError, some
+from samecar.settings import flatten
+from samecar.storage import exclusive, read_record, replacing, write_record
+
+RUN_FILE = "run.json"
+_CACHE = "cache"
+
+
+class Request(BaseModel):
+    """What a run was asked to do. Its format version is that of the whole folder."""
+
+    format: int = 1
+    command: str
+    settings: dict[str, Any]
+    inputs: dict[str, str] = {}
+    """A fingerprint of each set of images and each file that the result depends on."""
+
+
+class Run:
+    """A folder that one request owns. Repeating the request resumes it."""
+
+    def __init__(self, folder: Path, request: Request, devices: Devices) -> None:
+        self.folder = folder
+        self.cache = folder / _CACHE
+        self.devices = devices
+        self._request = request
+        self._stages: dict[str, Checkpoint] = {}
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path, request: Request, devices: Devices) -> Iterator["Run"]:
+        """Take the folder, unless it holds other files or a run with other settings."""
+        run = cls(folder, request, devices)
+        run._refuse_another(request)
+        with ExitStack() as stack:
+            if devices.is_first:
+                stack.enter_context(exclusive(folder))
+                for left_by_a_kill in folder.rglob(".partial-*"):
+                    left_by_a_kill.unlink()
+                # Marks the folder as ours, though no settings bind it until `begin`.
+                (folder / ".samecar").touch()
+                stack.callback(shutil.rmtree, run.cache, ignore_errors=True)
+            devices.fabric.barrier()
+            yield run
+            devices.fabric.barrier()
+
+    def begin(self, inputs: dict[str, str]) -> None:
+        """Bind the folder to these inputs, unless it was begun with others."""
+        request = self._request.model_copy(update={"inputs": inputs})
+        self._refuse_another(request)
+        if self.devices.is_first and not (self.folder / RUN_FILE).exists():
+            write_record(self.folder / RUN_FILE, request)
+
+    def checkpoint(self, stage: str) -> Checkpoint:
+        path = self.folder / "checkpoints" / f"{stage.lower().replace(' ', '-')}.safetensors"
+        return self._stages.setdefault(stage, Checkpoint(path, saved=self.write_log))
+
+    def history(self) -> dict[str, list[Figures]]:
+        """The figures of each round of each stage that this process has reached."""
+        return {stage: checkpoint.history() for stage, checkpoint in self._stages.items()}
+
+    def write_log(self) -> None:
+        lines = [
+            json.dumps({"stage": stage, "round": number, **figures}) + "\n"
+            for stage, rounds in self.history().items()
+            for number, figures in enumerate(rounds, start=1)
+        ]
+        with replacing(self.folder / "rounds.jsonl") as partial:
+            partial.write_text("".join(lines))
+
+    def _refuse_another(self, request: Request) -> None:
+        if (self.folder / RUN_FILE).exists():
+            if found := _differences(read_record(self.folder / RUN_FILE, Request), request):
+                raise InputError(
+                    f"{self.folder} holds another run: {some(found)}. Repeat its command to "
+                    "resume it, or choose another --out."
+                )
+        elif self.folder.is_file() or (
+            any(not each.name.startswith(".") for each in self.folder.glob("*"))
+            and not (self.folder / ".samecar").exists()
+        ):
+            raise InputError(f"{self.folder} exists and is not a run. Choose another --out.")
+
+
+def _differences(stored: Request, asked: Request) -> list[str]:
+    if stored.command != asked.command:
+        return [f"it was made by {stored.command}"]
+    then, now = flatten(stored.settings), flatten(asked.settings)
+    found = [
+        f"{k} was {then[k]}, and is now {now[k]}" for k in then if then[k] != now.get(k, then[k])
+    ]
+    if asked.inputs:
+        names = sorted(stored.inputs.keys() | asked.inputs.keys())
+        found += [f"its {k} differs" for k in names if stored.inputs.get(k) != asked.inputs.get(k)]
+    return found
