@@ -1,8 +1,11 @@
 """The similarity above which a hit is a match, found without labels."""
 
-import numpy as np
+import math
 
-from samecar.arrays import Floats, Ints
+import numpy as np
+from numpy.typing import ArrayLike
+
+from samecar.arrays import Doubles, Floats, Ints
 from samecar.model.calibration import Calibration
 
 FALSE_MATCHES = 0.05
@@ -26,6 +29,23 @@ def fit_calibration(
 
 def threshold(calibration: Calibration, size: int, own_camera: bool = False) -> float:
     """Return the least similarity of a match among `size` crops."""
-    levels = np.arctanh(np.clip(calibration.thresholds, -0.9999, 0.9999))
+    levels = stretched(calibration.thresholds)
     level = np.interp(np.log(max(size, 1)), np.log(calibration.sizes), levels)
     return float(np.tanh(level + own_camera * calibration.own_camera))
+
+
+def correction(at_least: Doubles, at_most: Doubles) -> float:
+    """Return the least change of a stretched threshold that the reviewed queries call for.
+
+    The arguments bound, for each query, by how much the best other vehicle passed the threshold.
+    """
+    # Among n queries, a new one passes the k-th highest with chance k / (n + 1).
+    place = max(1, math.floor(FALSE_MATCHES * (len(at_least) + 1)))
+    lowest, highest = (np.sort(bound)[-place] for bound in (at_least, at_most))
+    trust = min(1, FALSE_MATCHES * (len(at_least) + 1))
+    return float(trust * np.clip(0, lowest, highest))
+
+
+def stretched(similarity: ArrayLike) -> Doubles:
+    """Fisher's transform, under which similarities no longer crowd below 1."""
+    return np.arctanh(np.clip(np.asarray(similarity, np.float64), -0.9999, 0.9999))

@@ -1,0 +1,65 @@
+"""Correcting the threshold by people's verdicts.
+
+Had a query's vehicle been absent, its best hit would have been the best of another vehicle. That
+is at least its best rejected crop, and at most its best unconfirmed one.
+"""
+
+import numpy as np
+
+from samecar.errors import InputError
+from samecar.evaluation.calibration import correction, stretched
+from samecar.gallery.filters import one_of
+from samecar.gallery.folder import Edition, GalleryFolder, Manifest
+from samecar.gallery.matching import least_similarity, measure_contents
+from samecar.gallery.records import Calibrated, Crop
+from samecar.gallery.reembedding import stored_image
+from samecar.gallery.searching import best_tracks
+from samecar.gallery.table import FACTS, crops_of, vectors_of
+
+_HITS = 10
+
+
+def calibrate(folder: GalleryFolder) -> Calibrated:
+    """Move the threshold as far as the verdicts show it to be wrong."""
+    with folder.writing():
+        measure_contents(folder)
+        manifest, edition = folder.current()
+        plain = manifest.model_copy(update={"correction": 0.0})
+        if not (verdicts := folder.album.verdicts()):
+            raise InputError(
+                f"{folder.path} has no confirmed or rejected pairs. Judge some hits in "
+                "`samecar serve`, or give them with --pairs."
+            )
+        queries = {verdict.query for verdict in verdicts}
+        bounds = [_bounds(folder, plain, edition, query) for query in queries]
+        folder.update(correction=correction(*np.transpose(bounds)))
+        size, confirmed = edition.table.count(), sum(verdict.same for verdict in verdicts)
+        before, after = (least_similarity(each, size) for each in (plain, folder.manifest))
+        return Calibrated(len(queries), confirmed, len(verdicts) - confirmed, before, after)
+
+
+def _bounds(
+    folder: GalleryFolder, manifest: Manifest, edition: Edition, query: str
+) -> tuple[float, float]:
+    """Return by how much, at least and at most, another vehicle passes this query's threshold."""
+    same = folder.album.verdicts_beside(query)
+    rows = edition.table.select([*FACTS, "vector"], one_of("id", [query, *same]))
+    crops = {crop.id: crop for crop in crops_of(rows)}
+    vectors = dict(zip(crops, vectors_of(rows), strict=True))
+    if query in crops:
+        vector, camera = vectors[query], crops[query].camera
+    else:
+        vector, camera = edition.model.embed(stored_image(folder, Crop(query)))[0], None
+    size = edition.table.count()
+
+    def excess(crop: Crop, similarity: float) -> float:
+        least = least_similarity(manifest, size, camera is not None and crop.camera == camera)
+        return float(stretched(similarity) - stretched(least))
+
+    own = [crop for id, crop in crops.items() if same.get(id, True)]
+    rejected = [(c, float(vectors[id] @ vector)) for id, c in crops.items() if c not in own]
+    unconfirmed = rejected + best_tracks(edition.table, vector, None, _HITS, without=own)
+    return (
+        max((excess(*hit) for hit in rejected), default=-np.inf),
+        max((excess(*hit) for hit in unconfirmed), default=np.inf),
+    )

@@ -1,0 +1,146 @@
+"""One model's vectors, with what is known of each crop, in LanceDB."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from datetime import timedelta
+from functools import lru_cache, wraps
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import lancedb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from lancedb.query import ColumnOrdering
+
+from samecar.arrays import Floats
+from samecar.errors import InputError
+from samecar.gallery.records import Crop
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+FACTS = [field.name for field in fields(Crop)]
+
+_NAME = "crops"
+_LANCE_ERRORS = (OSError, RuntimeError, ValueError)
+_INDEX_CACHE_BYTES = 1 << 30
+_METADATA_CACHE_BYTES = 1 << 27
+
+
+def _reading(
+    method: Callable[Concatenate["CropTable", Arguments], Result],
+) -> Callable[Concatenate["CropTable", Arguments], Result]:
+    """Try again if a read fails, since `remove` may have erased the version that it began on."""
+
+    @wraps(method)
+    def read(table: "CropTable", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        for _ in range(3):
+            try:
+                return method(table, *args, **kwargs)
+            except _LANCE_ERRORS:
+                time.sleep(0.05)
+        with explained(table.folder):
+            return method(table, *args, **kwargs)
+
+    return read
+
+
+class CropTable:
+    """Every read sees the latest write of any process. `where` is a condition from `filters`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with explained(folder):
+            self.lance = _connect(folder).open_table(_NAME)
+        self._remembered = lru_cache(256)(lambda version, work, *args: work(*args))
+
+    @classmethod
+    def create(cls, folder: Path, dimension: int) -> "CropTable":
+        """Make an empty table, unless there is one."""
+        columns = dict.fromkeys(FACTS, pa.string()) | {"time": pa.float64(), "added": pa.float64()}
+        schema = pa.schema(columns | {"vector": pa.list_(pa.float32(), dimension)})
+        with explained(folder):
+            _connect(folder).create_table(_NAME, schema=schema, exist_ok=True)
+        return cls(folder)
+
+    def append(
+        self, crops: Sequence[Crop], vectors: Floats, added: Sequence[float] | None = None
+    ) -> None:
+        """Add all the rows or none."""
+        columns = {name: [getattr(crop, name) for crop in crops] for name in FACTS} | {
+            "added": added or [time.time()] * len(crops),
+            "vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
+        }
+        with explained(self.folder):
+            self.lance.add(pa.table(columns, schema=self.lance.schema))
+
+    @_reading
+    def count(self, where: str | None = None) -> int:
+        return self._remembered(self.lance.version, self.lance.count_rows, where)
+
+    @_reading
+    def cameras(self) -> dict[str, int]:
+        return dict(self._remembered(self.lance.version, self._count_cameras))
+
+    @_reading
+    def select(self, columns: Sequence[str], where: str | None = None) -> pa.Table:
+        return self._scan(columns, where).to_arrow()
+
+    def batches(self, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
+        with explained(self.folder):
+            yield from self._scan(columns, None).to_batches(rows)
+
+    @_reading
+    def take(self, columns: Sequence[str], offsets: Sequence[int]) -> pa.Table:
+        return self.lance.take_offsets(list(offsets)).select(list(columns)).to_arrow()
+
+    @_reading
+    def newest(self, where: str | None, skip: int, count: int) -> list[Crop]:
+        order = [ColumnOrdering(column_name=n, ascending=False) for n in ("time", "added", "id")]
+        page = self._scan([*FACTS, "added"], where).order_by(order).offset(skip).limit(count)
+        return crops_of(page.to_arrow())
+
+    @_reading
+    def nearest(self, vector: Floats, where: str | None, count: int, probes: int) -> list[Any]:
+        """Return the facts and exact `_distance` of the rows that the index finds nearest."""
+        query = self.lance.search(vector, "vector", "vector").distance_type("dot").limit(count)
+        query = query.select([*FACTS, "_distance"]).minimum_nprobes(probes).maximum_nprobes(0)
+        return (query.where(where) if where else query).refine_factor(1).to_arrow().to_pylist()
+
+    def _scan(self, columns: Sequence[str], where: str | None) -> Any:
+        query = self.lance.search().select(list(columns)).limit(None)
+        return query.where(where) if where else query
+
+    def _count_cameras(self) -> list[tuple[str, int]]:
+        names = self._scan(["camera"], "camera IS NOT NULL").to_arrow()["camera"]
+        return sorted(Counter(names.to_pylist()).items())
+
+
+def crops_of(rows: pa.Table | pa.RecordBatch) -> list[Crop]:
+    """Read the facts of some rows."""
+    return [Crop(**row) for row in rows.select(FACTS).to_pylist()]
+
+
+def vectors_of(rows: pa.Table | pa.RecordBatch) -> Floats:
+    """Read the vectors of some rows."""
+    column = rows["vector"]
+    return np.asarray(pc.list_flatten(column)).reshape(-1, column.type.list_size)
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turn a failure of LanceDB's in this block into one message."""
+    try:
+        yield
+    except _LANCE_ERRORS as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{folder} is damaged, or its disk is full: {cause}") from error
+
+
+def _connect(folder: Path) -> lancedb.DBConnection:
+    caches = lancedb.Session(_INDEX_CACHE_BYTES, _METADATA_CACHE_BYTES)
+    return lancedb.connect(folder, read_consistency_interval=timedelta(0), session=caches)
