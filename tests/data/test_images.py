@@ -46,6 +46,14 @@ def test_exif_rotation_is_applied_once_and_the_callers_image_is_left_alone(tmp_p
         assert stored.size == upright.size[::-1]
 
 
+@pytest.mark.parametrize("exif", [b"garbage!", b"MM\0*\0\0\0\x08\xff\xff"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+def test_damaged_exif_does_not_lose_the_picture(tmp_path, exif, suffix):
+    picture().save(path := tmp_path / f"x.{suffix}", exif=b"Exif\0\0" + exif)
+    assert load_rgb(path).size == picture().size
+
+
 @pytest.mark.parametrize("size", [(1, 1), (8, 8), (8000, 40)])
 def test_any_size_becomes_a_square(tmp_path, size):
     Image.new("RGB", size, (1, 2, 3)).save(tmp_path / "x.png")

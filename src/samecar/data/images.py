@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -46,7 +46,8 @@ def load_rgb(source: ImageLike) -> Image.Image:
         raise InputError(
             f"An image must be a path, a PIL image or a NumPy array, not {type(source).__name__}."
         )
-    with _explained(getattr(source, "name", None) or "The image"):
+    name = getattr(source, "name", None)
+    with _explained(name if isinstance(name, str) else "The image"):
         return _as_shown(_read_header(source))
 
 
@@ -113,7 +114,9 @@ def _check_size(image: Image.Image) -> None:
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
-    ImageOps.exif_transpose(image, in_place=True)
+    image.load()
+    with suppress(Exception):  # A viewer shows the picture even if its EXIF is damaged.
+        ImageOps.exif_transpose(image, in_place=True)
     # Pillow would clip deep greys at 255, which turns a 16-bit picture white.
     if white := _WHITE_LEVELS.get(image.mode.partition(";")[0]):
         levels = np.asarray(image, dtype=np.float32) * (255 / white)

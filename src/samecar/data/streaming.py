@@ -45,7 +45,7 @@ def stream(crops: Crops, batch: int = 256) -> Iterator[Batch]:
 
 def digest(file: IO[bytes]) -> str:
     """Identify an image by its bytes."""
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def each_readable(

@@ -11,7 +11,7 @@ from typing import IO
 from samecar.errors import InputError, some
 from samecar.storage import replacing
 
-MAX_BYTES = 4 * 10**9
+MAX_BYTES = 2 * 10**9
 MAX_ROWS = 20_000_000
 DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 50
@@ -87,17 +87,24 @@ def write_table(
 def read_lines(path: Path) -> list[str]:
     """Read a text file that is within our limits. Each line keeps its ending."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_BYTES / 1e9:g} GB for a table.")
+        _check_limits(path)
         with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = list(islice(file, MAX_ROWS + 1))
+            return file.readlines()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
-    if len(lines) > MAX_ROWS:
-        raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows for a table.")
-    return lines
+
+
+def _check_limits(path: Path) -> None:
+    size = path.stat().st_size
+    if size > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES / 1e9:g} GB for a table.")
+    if size > MAX_ROWS:
+        with path.open("rb") as file:
+            rows = sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
+        if rows > MAX_ROWS:
+            raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows for a table.")
 
 
 def _find_header(

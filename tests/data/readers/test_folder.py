@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from samecar.data.read import read
@@ -19,6 +21,12 @@ def test_images_of_any_suffix_are_found_and_clutter_is_not(tmp_path):
     assert list(crops.paths) == images
     assert (crops.vehicle, crops.camera, crops.track, crops.split) == (None,) * 4
     assert [skipped.path for skipped in crops.skipped] == ["phone.HEIC"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_no_page_or_table_could_hold_is_skipped(tmp_path):
+    crops = read(save_pictures(tmp_path, "a.jpg", "caf\udce9.jpg"))
+    assert crops.skipped == (("caf?.jpg", "with a name that is not UTF-8"),)
 
 
 def test_links_are_followed_but_not_round_in_circles(tmp_path):
@@ -100,6 +108,12 @@ def test_split_folders(tmp_path, folders, splits):
 def test_only_a_benchmarks_kind_of_name_gives_labels(tmp_path, name, labels):
     crops = read(save_pictures(tmp_path, name))
     assert (None if crops.vehicle is None else [*crops.vehicle, *crops.camera]) == labels
+
+
+def test_a_converted_set_with_queries_may_have_looser_names(tmp_path):
+    names = ["gallery/-1_c1_0.jpg", "gallery/12_c2_0.jpg", "query/12_c1_0.jpg"]
+    crops = read(save_pictures(tmp_path, *names))
+    assert (crops.layout, list(crops.vehicle)) == ("market", ["12", "12"])
 
 
 def test_a_folder_with_no_images_says_what_it_has(tmp_path):

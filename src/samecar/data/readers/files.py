@@ -32,7 +32,9 @@ def find_files(root: Path) -> Found:
     """List everything under `root` that is not hidden, through symbolic links too."""
     found = Found([], [], [])
     for path in sorted(_walk(root, "", frozenset(), found.skipped)):
-        if is_image(path):
+        if is_image(path) and (printable := path.encode(errors="replace").decode()) != path:
+            found.skipped.append(Skipped(printable, "with a name that is not UTF-8"))
+        elif is_image(path):
             found.images.append(path)
         elif path.lower().endswith(_OTHER_PICTURES):
             found.skipped.append(Skipped(path, "in a format that needs converting to JPEG or PNG"))

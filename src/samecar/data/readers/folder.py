@@ -8,13 +8,19 @@ from samecar.data.crops import Crops, Layout
 from samecar.data.readers.benchmarks import read_benchmark
 from samecar.data.readers.entries import Entry, gather
 from samecar.data.readers.files import find_files
-from samecar.data.readers.names import MARKET_NAME, VERI_NAME, named, says_camera, without_junk
+from samecar.data.readers.names import (
+    CONVERTED_NAME,
+    MARKET_NAME,
+    VERI_NAME,
+    named,
+    says_camera,
+    without_junk,
+)
 from samecar.data.readers.recordings import recorded_entries
 from samecar.data.splits import split_name
 from samecar.errors import InputError
 
 _SPLITS = ("train", "val", "test", "query", "gallery")
-_NAMINGS: dict[Layout, re.Pattern[str]] = {"veri": VERI_NAME, "market": MARKET_NAME}
 
 
 def read_folder(root: Path, need_labels: bool) -> Crops:
@@ -29,13 +35,14 @@ def read_folder(root: Path, need_labels: bool) -> Crops:
         Entry(path, camera=folders.camera(path), split=folders.split(path)) for path in paths
     ]
 
-    if layout := _layout_of_names(paths):
-        entries = [named(entry, _NAMINGS[layout]) for entry in entries]
+    layout, naming = _naming(entries)
+    if naming:
+        entries = [named(entry, naming) for entry in entries]
     elif need_labels:
         vehicles = folders.vehicles(root)
         entries = [entry._replace(vehicle=vehicles[_parent(entry.path)]) for entry in entries]
-    crops = gather(root, [*entries, *recorded.values()], found.skipped, layout or "own")
-    return without_junk(crops) if layout else crops
+    crops = gather(root, [*entries, *recorded.values()], found.skipped, layout)
+    return without_junk(crops) if naming else crops
 
 
 class _Folders:
@@ -83,13 +90,18 @@ class _Folders:
         }
 
 
-def _layout_of_names(paths: list[str]) -> Layout | None:
+def _naming(entries: list[Entry]) -> tuple[Layout, re.Pattern[str] | None]:
     """Find the benchmark whose kind of name nearly all the files have."""
-    names = [path.rpartition("/")[2] for path in paths]
-    for layout, naming in _NAMINGS.items():
+    has_queries = any(entry.split == "query" for entry in entries)
+    namings: dict[Layout, re.Pattern[str]] = {
+        "veri": VERI_NAME,
+        "market": CONVERTED_NAME if has_queries else MARKET_NAME,
+    }
+    names = [entry.path.rpartition("/")[2] for entry in entries]
+    for layout, naming in namings.items():
         if sum(naming.match(name) is not None for name in names) > 0.9 * len(names):
-            return layout
-    return None
+            return layout, naming
+    return "own", None
 
 
 def _parent(path: str) -> str:

@@ -12,8 +12,8 @@ _CAMERA = re.compile(rf"{NUMBERED_CAMERA}|(?i:cam(era)?\d*[ _-].+|.+[ _-]cam(era
 # Strict enough that a date or a frame number at the start of a user's name is no vehicle.
 VERI_NAME = re.compile(r"(-1|\d{4,5})_(c\d{3})_\d+(_\d+)?\.")
 MARKET_NAME = re.compile(r"(-1|\d{4})_(c\d+)(s\d+_\d+_\d+|_f\d+)\.")
-# For a folder that is known to be a benchmark's.
-CONVERTED_NAME = re.compile(r"(-1|\d+)_(c\d+)")
+# For a folder that is laid out as a benchmark.
+CONVERTED_NAME = re.compile(r"(-1|\d{1,7})_(c\d+)[s_.]")
 
 
 def says_camera(folder: str) -> bool:

@@ -32,7 +32,8 @@ def read_csv(path: Path) -> Crops:
         if not typed:
             missing.append(Skipped(table.where(row), "with no path"))
         elif name := _on_disk(path.parent, typed):
-            entries.append(Entry(name, *(columns[label][row] for label in LABELS), times[row]))
+            labels = {label: columns[label][row] for label in LABELS}
+            entries.append(Entry(name, **labels, time=times[row]))
         else:
             missing.append(Skipped(typed, "missing"))
     refuse_too_many(f"{path} (paths start from its own folder)", missing, len(table))

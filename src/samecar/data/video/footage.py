@@ -35,10 +35,11 @@ class Footage:
     @classmethod
     def probe(cls, path: Path) -> "Footage":
         """Count the frames without decoding more than the first."""
+        first, count = None, 0
         with _opened(path) as container:
-            first = next(container.decode(video=0), None)
-        with _opened(path) as container:
-            count = sum(packet.size > 0 for packet in container.demux(video=0))
+            for packet in container.demux(video=0):
+                count += packet.size > 0
+                first = first or next(iter(packet.decode()), None)
         if first is None:
             raise InputError(f"{path} has no frames.")
         return cls(path, count, (first.width, first.height), round(first.rotation / 90) % 4)
@@ -118,7 +119,7 @@ def identify(path: Path) -> str:
 
 
 def _pixels(plane: av.video.plane.VideoPlane) -> Pixels:
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
+    rows = np.asarray(plane, np.uint8).reshape(plane.height, plane.line_size)
     return rows[:, : plane.width]
 
 

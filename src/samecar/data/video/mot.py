@@ -27,7 +27,7 @@ _LARGEST = 2**53
 def read_mot(path: Path) -> Doubles:
     """Return a row of six numbers for each box, or seven where there is a confidence."""
     lines = {n: line for n, line in enumerate(read_lines(path), 1) if line.strip(' ,;"\t\r\n')}
-    first = next((n for n, line in lines.items() if sum(_are_numbers(line)) >= 6), None)
+    first = next((n for n, line in lines.items() if sum(_are_numbers(line)) >= 4), None)
     if first is None:
         raise InputError(f"{path} has no boxes. Each line must begin: {_FORM}.")
     header = next((lines[n] for n in range(first - 1, 0, -1) if n in lines), "")
@@ -67,10 +67,11 @@ def _columns(path: Path, header: str, first: str) -> list[int]:
         for heading in _HEADINGS
     ]
     if places[0] < 0 or sum(map(bool, names)) < 6:
-        return list(range(6 + any(_are_numbers(first)[6:7])))
+        places = list(range(7))
     if min(places[:6]) < 0:
         raise InputError(f"{path}: its header must have {_FORM}. It has {', '.join(names)}.")
-    return [place for place in places if place >= 0]
+    has_confidence = any(_are_numbers(first)[places[6] : places[6] + 1])
+    return places if has_confidence else places[:6]
 
 
 def _delimiter(line: str) -> str | None:
