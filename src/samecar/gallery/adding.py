@@ -12,7 +12,7 @@ from samecar.data.images import ImageLike, load_rgb
 from samecar.data.streaming import stream
 from samecar.gallery.filters import one_of
 from samecar.gallery.folder import GalleryFolder
-from samecar.gallery.indexing import refresh
+from samecar.gallery.indexing import rebuild, refresh
 from samecar.gallery.matching import measure_contents
 from samecar.gallery.pictures import picture_id, to_thumbnail
 from samecar.gallery.records import Crop
@@ -57,18 +57,20 @@ def add_crops(folder: GalleryFolder, crops: Crops) -> tuple[int, int]:
             labelled.append(_label(image, crops.root / crops.paths[row], *facts))
         added += _store(folder, labelled)
         readable += len(labelled)
-        settle(folder, more_coming=True)
-    settle(folder)
+        with folder.writing():
+            refresh(folder.current()[1].table, more_coming=True)
+    settle(folder, added)
     return added, readable - added
 
 
-def settle(folder: GalleryFolder, more_coming: bool = False) -> None:
+def settle(folder: GalleryFolder, added: int = 0) -> None:
     """Do whatever upkeep is due, including any that a killed process left."""
     with folder.writing():
         finish_erasing(folder)
-        refresh(folder.current()[1].table, more_coming)
-        if not more_coming:
-            measure_contents(folder)
+        table = folder.current()[1].table
+        # Beside embedding this many crops, a new index costs little.
+        (rebuild if added > table.count() / 16 else refresh)(table)
+        measure_contents(folder)
 
 
 def _store(folder: GalleryFolder, batch: Sequence[Labelled]) -> int:

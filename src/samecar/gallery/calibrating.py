@@ -14,7 +14,7 @@ from samecar.gallery.matching import least_similarity, measure_contents
 from samecar.gallery.records import Calibrated, Crop
 from samecar.gallery.reembedding import stored_image
 from samecar.gallery.searching import best_tracks
-from samecar.gallery.table import FACTS, crops_of, vectors_of
+from samecar.gallery.table import crops_of, vectors_of
 
 _HITS = 10
 
@@ -43,7 +43,7 @@ def _bounds(
 ) -> tuple[float, float]:
     """Return by how much, at least and at most, another vehicle passes this query's threshold."""
     same = folder.album.verdicts_beside(query)
-    rows = edition.table.select([*FACTS, "vector"], one_of("id", [query, *same]))
+    rows = edition.table.select(["facts", "vector"], one_of("id", [query, *same]))
     crops = {crop.id: crop for crop in crops_of(rows)}
     vectors = dict(zip(crops, vectors_of(rows), strict=True))
     if query in crops:

@@ -17,7 +17,7 @@ from samecar.gallery.matching import least_similarity
 from samecar.gallery.pictures import Images, listed, picture_id, to_thumbnail
 from samecar.gallery.records import Calibrated, Crop, Hit, Time, UnknownCropError, Verdict
 from samecar.gallery.searching import best_tracks
-from samecar.gallery.table import FACTS, crops_of, vectors_of
+from samecar.gallery.table import crops_of, vectors_of
 
 if TYPE_CHECKING:
     from samecar.model import Model
@@ -159,7 +159,7 @@ class Gallery:
         return self.store.current()[1]
 
     def _stored(self, edition: Edition, *ids: str) -> tuple[list[Crop], Floats]:
-        rows = edition.table.select([*FACTS, "vector"], one_of("id", ids))
+        rows = edition.table.select(["facts", "id", "vector"], one_of("id", ids))
         if missing := set(ids).difference(rows["id"].to_pylist()):
             raise UnknownCropError(f"{self.folder} has no crop {some(map(repr, missing))}.")
         return crops_of(rows), vectors_of(rows)

@@ -1,67 +1,87 @@
 """When the table's indexes are built and refreshed, and how much of them a search reads.
 
 Vectors are split into partitions by k-means, and kept at one bit a dimension by RaBitQ (Gao and
-Long, SIGMOD 2024). A search scans the nearest partitions, then measures its best rows exactly.
+Long, SIGMOD 2024). New rows are scanned one by one until there are enough to make a segment of
+the index. Each segment slows a search, so the index is built anew when there are too many, and
+whenever the table has doubled. Callers that write hold the gallery's lock.
 """
 
 import math
+import warnings
 from datetime import timedelta
 
 from lancedb.index import Bitmap, BTree, IvfRq
 
+from samecar.gallery.filters import one_of
 from samecar.gallery.table import CropTable, explained
 
-UNINDEXED_ROWS = 1024
-"""The most rows that a search scans one by one."""
+FEWEST_INDEXED = 1024
 
 _ROWS_A_PARTITION = 2048
 _ROWS_SCANNED = 100_000
-_SMALL_FILES = 32
 _ROWS_A_FILE = 32_768
-# Searches that began on an older version have this long to finish.
-_GRACE = timedelta(minutes=1)
+_MOST_SEGMENTS = 16
+_WRITES_BEFORE_JOINING = 16
+# Reads that began on an older version have this long to finish.
+_GRACE = timedelta(seconds=10)
 
 
 def probes(matching: int, total: int) -> int:
-    """Count the partitions that hold enough of the rows that pass a filter."""
-    wanted = max(_ROWS_SCANNED, total // 10)
-    return math.ceil(total / _ROWS_A_PARTITION * min(1, wanted / matching))
+    """Count the partitions to scan. The fewer rows pass a filter, the farther the best ones lie."""
+    return math.ceil(_partitions(total) * min(1, max(_ROWS_SCANNED, total / 10) / matching))
 
 
 def refresh(table: CropTable, more_coming: bool = False) -> None:
-    """Index new rows and join small files, when there are enough of either."""
+    """Do what the rows added since the last call make due."""
     with explained(table.folder):
         rows, index = table.count(), table.lance.index_stats("vector_idx")
-        waiting = index.num_unindexed_rows if index else rows
-        if waiting >= max(UNINDEXED_ROWS, rows // 10 if more_coming else 0):
-            _compact(table, _GRACE)
-            if not index:
-                _build(table)
+        indexed = index.num_indexed_rows if index else 0
+        if rows - indexed < max(FEWEST_INDEXED, rows // (16 if more_coming else 256)):
+            if rows > indexed and not more_coming:
+                _join_new_files(table, range(indexed, rows))
+            return
+        has_doubled = _partitions(indexed) != _partitions(rows)
+        if not index or has_doubled or index.num_indices >= _MOST_SEGMENTS:
+            _build(table)
+        _optimize(table)
+
+
+def rebuild(table: CropTable) -> None:
+    """Index every row afresh, which gives the fastest searches."""
+    with explained(table.folder):
+        _build(table)
+        _optimize(table)
 
 
 def erase_deleted_rows(table: CropTable) -> None:
-    """Leave no file that holds a deleted row, even in an index or an older version."""
-    with explained(table.folder):
-        _compact(table, _GRACE)
-        _build(table)
-        _compact(table, timedelta(0))
+    """Leave no file that holds anything of a deleted row: no index, and no older version."""
+    rebuild(table)
+    with explained(table.folder), warnings.catch_warnings():
+        # LanceDB warns that readers of an older version will fail. Ours try again.
+        warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
+        # A version's files record the change that made it, which must not be the deletion.
+        table.lance.update("false", values_sql={"added": "added"})
+        _optimize(table, timedelta(0))
+
+
+def _partitions(rows: int) -> int:
+    return max(1, 2 ** rows.bit_length() // _ROWS_A_PARTITION)
 
 
 def _build(table: CropTable) -> None:
     rows = table.count()
-    if rows < UNINDEXED_ROWS:
+    if rows < FEWEST_INDEXED:
         for index in table.lance.list_indices():
             table.lance.drop_index(index.name)
         return
-    partitions = math.ceil(rows / _ROWS_A_PARTITION)
-    vectors = IvfRq("dot", partitions, num_bits=1, max_iterations=10, sample_rate=64)
+    vectors = IvfRq("dot", _partitions(rows), num_bits=1, max_iterations=10, sample_rate=64)
     indexes = {"id": BTree(), "time": BTree(), "camera": Bitmap(), "vector": vectors}
     for column, index in indexes.items():
         table.lance.create_index(column, config=index, name=f"{column}_idx")
 
 
-def _compact(table: CropTable, grace: timedelta) -> None:
-    # The caller holds the only writer's lock, so files of no version were left by a kill.
+def _optimize(table: CropTable, grace: timedelta = _GRACE) -> None:
+    """Index new rows, join small files, and drop older versions and what a kill left."""
     table.lance.optimize(
         cleanup_older_than=grace,
         delete_unverified=True,
@@ -70,3 +90,10 @@ def _compact(table: CropTable, grace: timedelta) -> None:
             "materialize_deletions_threshold": 0.0,
         },
     )
+
+
+def _join_new_files(table: CropTable, offsets: range) -> None:
+    """Rewrite the unindexed rows as one file. Compaction would also give them a segment."""
+    if table.lance.version % _WRITES_BEFORE_JOINING == 0:
+        ids = table.take(["id"], offsets)["id"].to_pylist()
+        table.lance.update(one_of("id", ids), values_sql={"added": "added"})

@@ -11,11 +11,11 @@ from samecar.data.images import UnreadableImageError, load_rgb
 from samecar.errors import InputError
 from samecar.gallery.adding import BATCH, settle
 from samecar.gallery.folder import GalleryFolder
-from samecar.gallery.indexing import refresh
+from samecar.gallery.indexing import rebuild, refresh
 from samecar.gallery.pictures import picture_id
 from samecar.gallery.records import Crop
 from samecar.gallery.removing import finish_erasing
-from samecar.gallery.table import FACTS, CropTable, crops_of
+from samecar.gallery.table import CropTable, crops_of
 from samecar.progress import track
 
 if TYPE_CHECKING:
@@ -46,11 +46,11 @@ def stored_image(folder: GalleryFolder, crop: Crop) -> Image.Image:
 
 def _fill(folder: GalleryFolder, old: CropTable, new: CropTable, model: "Model") -> None:
     done = set(new.select(["id"])["id"].to_pylist())
-    batches = old.batches([*FACTS, "added"], BATCH)
+    batches = old.batches(["facts", "id", "added"], BATCH)
     for batch in track(batches, "Embedding", math.ceil(old.count() / BATCH)):
         rows = batch.filter([id not in done for id in batch["id"].to_pylist()])
         if crops := crops_of(rows):
             vectors = model.embed([stored_image(folder, crop) for crop in crops])
             new.append(crops, vectors, rows["added"].to_pylist())
             refresh(new, more_coming=True)
-    refresh(new)
+    rebuild(new)

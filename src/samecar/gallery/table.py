@@ -1,10 +1,9 @@
 """One model's vectors, with what is known of each crop, in LanceDB."""
 
+import json
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
 from datetime import timedelta
 from functools import lru_cache, wraps
 from pathlib import Path
@@ -23,10 +22,16 @@ from samecar.gallery.records import Crop
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-FACTS = [field.name for field in fields(Crop)]
-
 _NAME = "crops"
 _LANCE_ERRORS = (OSError, RuntimeError, ValueError)
+_COLUMNS = [
+    # A search pays for each column that it reads, so one holds the whole Crop, as JSON.
+    pa.field("facts", pa.string(), metadata={"lance-encoding:structural-encoding": "fullzip"}),
+    pa.field("id", pa.string()),
+    pa.field("camera", pa.string()),
+    pa.field("time", pa.float64()),
+    pa.field("added", pa.float64()),
+]
 _INDEX_CACHE_BYTES = 1 << 30
 _METADATA_CACHE_BYTES = 1 << 27
 
@@ -61,8 +66,7 @@ class CropTable:
     @classmethod
     def create(cls, folder: Path, dimension: int) -> "CropTable":
         """Make an empty table, unless there is one."""
-        columns = dict.fromkeys(FACTS, pa.string()) | {"time": pa.float64(), "added": pa.float64()}
-        schema = pa.schema(columns | {"vector": pa.list_(pa.float32(), dimension)})
+        schema = pa.schema([*_COLUMNS, pa.field("vector", pa.list_(pa.float32(), dimension))])
         with explained(folder):
             _connect(folder).create_table(_NAME, schema=schema, exist_ok=True)
         return cls(folder)
@@ -71,7 +75,9 @@ class CropTable:
         self, crops: Sequence[Crop], vectors: Floats, added: Sequence[float] | None = None
     ) -> None:
         """Add all the rows or none."""
-        columns = {name: [getattr(crop, name) for crop in crops] for name in FACTS} | {
+        columns = {
+            "facts": [json.dumps(vars(crop), ensure_ascii=False) for crop in crops],
+            **{name: [getattr(crop, name) for crop in crops] for name in ("id", "camera", "time")},
             "added": added or [time.time()] * len(crops),
             "vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
         }
@@ -101,15 +107,16 @@ class CropTable:
     @_reading
     def newest(self, where: str | None, skip: int, count: int) -> list[Crop]:
         order = [ColumnOrdering(column_name=n, ascending=False) for n in ("time", "added", "id")]
-        page = self._scan([*FACTS, "added"], where).order_by(order).offset(skip).limit(count)
+        page = self._scan(["facts", "time", "added", "id"], where).order_by(order).offset(skip).limit(count)
         return crops_of(page.to_arrow())
 
     @_reading
-    def nearest(self, vector: Floats, where: str | None, count: int, probes: int) -> list[Any]:
-        """Return the facts and exact `_distance` of the rows that the index finds nearest."""
+    def nearest(self, vector: Floats, where: str | None, count: int, probes: int) -> pa.Table:
+        """Return the facts and vectors of the rows that the index takes to be nearest."""
         query = self.lance.search(vector, "vector", "vector").distance_type("dot").limit(count)
-        query = query.select([*FACTS, "_distance"]).minimum_nprobes(probes).maximum_nprobes(0)
-        return (query.where(where) if where else query).refine_factor(1).to_arrow().to_pylist()
+        query = query.select(["facts", "vector", "_distance"])
+        query = query.minimum_nprobes(probes).maximum_nprobes(0)
+        return (query.where(where) if where else query).to_arrow()
 
     def _scan(self, columns: Sequence[str], where: str | None) -> Any:
         query = self.lance.search().select(list(columns)).limit(None)
@@ -117,12 +124,17 @@ class CropTable:
 
     def _count_cameras(self) -> list[tuple[str, int]]:
         names = self._scan(["camera"], "camera IS NOT NULL").to_arrow()["camera"]
-        return sorted(Counter(names.to_pylist()).items())
+        return sorted((each["values"], each["counts"]) for each in names.value_counts().to_pylist())
+
+
+def parse_crop(facts: str) -> Crop:
+    """Read one cell of the facts column."""
+    return Crop(**json.loads(facts))
 
 
 def crops_of(rows: pa.Table | pa.RecordBatch) -> list[Crop]:
     """Read the facts of some rows."""
-    return [Crop(**row) for row in rows.select(FACTS).to_pylist()]
+    return [parse_crop(facts) for facts in rows["facts"].to_pylist()]
 
 
 def vectors_of(rows: pa.Table | pa.RecordBatch) -> Floats:
