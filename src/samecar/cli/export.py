@@ -1,0 +1,38 @@
+"""`samecar export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from samecar.cli.app import ModelName, Pattern, app
+
+
+@app.command()
+def export(
+    model: ModelName,
+    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The file to write.")],
+    host: Annotated[
+        str,
+        typer.Option(
+            "--for", metavar="HOST", help="onnxruntime, boxmot, ultralytics or deepstream."
+        ),
+    ] = "onnxruntime",
+    int8: Annotated[
+        Path | None,
+        typer.Option(metavar="DATA", help="Use 8-bit arithmetic, calibrated on these crops."),
+    ] = None,
+    pattern: Pattern = None,
+    mirror: Annotated[
+        bool, typer.Option(help="Without the mirror image it is twice as fast, and a little worse.")
+    ] = True,
+) -> None:
+    """Write a model as ONNX, and check it against the library."""
+    from samecar.workflows import export as workflow
+
+    done = workflow.export(model, out, host=host, int8=int8, pattern=pattern, mirror=mirror)
+    print(f"Wrote {done.file} ({done.file.stat().st_size / 1e6:.1f} MB)")
+    mean, least = done.agreement.mean(), done.agreement.min()
+    print(f"Cosine with the library's embeddings: mean {mean:.4f}, least {least:.4f}")
+    if done.settings:
+        print(f"Wrote {done.settings}:\n\n{done.settings.read_text(encoding='utf-8')}", end="")
