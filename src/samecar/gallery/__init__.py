@@ -9,6 +9,6 @@ os.environ.setdefault("LANCEDB_LOG", "error")
 
 with needs_extra("gallery"):
     from samecar.gallery.gallery import Gallery
-from samecar.gallery.records import Calibrated, Crop, Hit, UnknownCropError, Verdict
+from samecar.gallery.records import Calibrated, Crop, Hit, Link, UnknownCropError, Verdict
 
-__all__ = ["Calibrated", "Crop", "Gallery", "Hit", "UnknownCropError", "Verdict"]
+__all__ = ["Calibrated", "Crop", "Gallery", "Hit", "Link", "UnknownCropError", "Verdict"]

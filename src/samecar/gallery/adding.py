@@ -74,14 +74,14 @@ def settle(folder: GalleryFolder, added: int = 0) -> None:
 
 
 def _store(folder: GalleryFolder, batch: Sequence[Labelled]) -> int:
-    _, edition = folder.current()
+    manifest, edition = folder.current()
     if not (new := _unseen(edition.table, batch)):
         return 0
     vectors = edition.model.embed([image for _, image in new])
     thumbnails = {crop.id: to_thumbnail(image) for crop, image in new}
     with folder.writing():
         # While we embedded, another writer may have added the same images or changed the model.
-        if folder.current()[1].table.folder == edition.table.folder:
+        if folder.manifest.since == manifest.since:
             places = {crop.id: place for place, (crop, _) in enumerate(new)}
             crops = [crop for crop, _ in _unseen(edition.table, new)]
             if crops:

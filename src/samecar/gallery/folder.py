@@ -7,11 +7,12 @@ model-FINGERPRINT/   a copy of the model, and the table of its vectors
 
 import shutil
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from samecar.model import Model
 
 ModelLike: TypeAlias = "Model | str | PathLike[str]"
+Result = TypeVar("Result")
 
 _MANIFEST = "gallery.json"
 
@@ -37,6 +39,8 @@ class Manifest(BaseModel):
 
     format: int = 1
     model: str = Field(pattern=r"^[0-9a-f]{16}$")
+    since: float
+    """When the gallery took this model, in seconds since 1970."""
     from_model: Calibration | None = None
     from_contents: Calibration | None = None
     crops_measured: int = 0
@@ -68,20 +72,18 @@ class GalleryFolder:
     def __init__(self, path: str | PathLike[str], model: "ModelLike | None" = None) -> None:
         self.path = Path(path).expanduser().absolute()
         self.album = Album(self.path)
-        self._editions: dict[str, Edition] = {}
         given = None if model is None else as_model(model)
         if not (self.path / _MANIFEST).is_file():
             if given is None:
                 raise InputError(f"{path} is not a gallery. Make one with `samecar index`.")
             self._create(given)
-        if given is not None:
-            if given.fingerprint != self.manifest.model:
-                raise InputError(
-                    f"{path} was built with another model, and two models' vectors cannot be "
-                    f"compared. To change to this one: samecar reembed MODEL --gallery {path}"
-                )
-            self._editions = {given.fingerprint: Edition(self._home(given.fingerprint), given)}
-        self.current()
+        manifest = self.manifest
+        if given is not None and given.fingerprint != manifest.model:
+            raise InputError(
+                f"{path} was built with another model, and two models' vectors cannot be "
+                f"compared. To change to this one: samecar reembed MODEL --gallery {path}"
+            )
+        self._editions = {manifest.since: Edition(self._home(manifest.model), given)}
 
     @property
     def manifest(self) -> Manifest:
@@ -89,10 +91,20 @@ class GalleryFolder:
 
     def current(self) -> tuple[Manifest, Edition]:
         manifest = self.manifest
-        if (edition := self._editions.get(manifest.model)) is None:
+        if (edition := self._editions.get(manifest.since)) is None:
             edition = Edition(self._home(manifest.model))
-            self._editions = {manifest.model: edition}
+            self._editions = {manifest.since: edition}
         return manifest, edition
+
+    def reading(self, work: Callable[[Manifest, Edition], Result]) -> Result:
+        """Do some work on one edition, and again if a change of model took that away meanwhile."""
+        manifest, edition = self.current()
+        try:
+            return work(manifest, edition)
+        except InputError:
+            if self.manifest.since == manifest.since:
+                raise
+        return self.reading(work)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -118,7 +130,7 @@ class GalleryFolder:
 
     def adopt(self, model: "Model") -> None:
         """Make a prepared model the gallery's, in one step."""
-        manifest = Manifest(model=model.fingerprint, from_model=model.card.calibration)
+        manifest = Manifest(model=model.fingerprint, since=time.time(), from_model=model.card.calibration)
         write_record(self.path / _MANIFEST, manifest)
 
     def drop_other_models(self) -> None:

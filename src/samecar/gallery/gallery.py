@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from samecar.arrays import Floats, unit_rows
 from samecar.data.crops import Crops
 from samecar.data.images import ImageLike, load_rgb
@@ -15,7 +17,7 @@ from samecar.gallery.filters import Names, all_of, older_than, one_of, seen_betw
 from samecar.gallery.folder import Edition, GalleryFolder, ModelLike, as_model
 from samecar.gallery.matching import least_similarity
 from samecar.gallery.pictures import Images, listed, picture_id, to_thumbnail
-from samecar.gallery.records import Calibrated, Crop, Hit, Time, UnknownCropError, Verdict
+from samecar.gallery.records import Calibrated, Crop, Hit, Link, Time, UnknownCropError, Verdict
 from samecar.gallery.searching import best_tracks
 from samecar.gallery.table import crops_of, vectors_of
 
@@ -127,6 +129,21 @@ class Gallery:
         names = [ids] if isinstance(ids, str) else list(ids)
         return self._search(lambda edition: self._stored(edition, *names), None, where, top)
 
+    def search_vectors(
+        self,
+        vectors: Floats,
+        *,
+        camera: str | None = None,
+        in_cameras: Names | None = None,
+        after: Time | None = None,
+        before: Time | None = None,
+        top: int = 10,
+    ) -> list[Hit]:
+        """Search by embeddings that this gallery's model, or its export, has already made."""
+        where = all_of(one_of("camera", in_cameras), seen_between(after, before))
+        rows = np.atleast_2d(np.asarray(vectors, np.float32))
+        return self._search(lambda _: ([], rows), camera, where, top)
+
     def id_of(self, image: ImageLike) -> str:
         """Return the ID that an image has or would have, which is how verdicts name it."""
         return picture_id(load_rgb(image))
@@ -153,6 +170,12 @@ class Gallery:
     def calibrate(self) -> Calibrated:
         """Correct the threshold for a match by the verdicts so far."""
         return calibrating.calibrate(self.store)
+
+    def link(self, routes: str | PathLike[str] | None = None) -> list[Link]:
+        """Join tracks into vehicles, by the ways in the CSV `routes` if it is given."""
+        from samecar.gallery.linking import link  # It needs numba, which a search does not.
+
+        return link(self.store, routes)
 
     @property
     def _edition(self) -> Edition:

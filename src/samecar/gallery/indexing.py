@@ -9,8 +9,9 @@ whenever the table has doubled. Callers that write hold the gallery's lock.
 import math
 import warnings
 from datetime import timedelta
+from functools import partial
 
-from lancedb.index import Bitmap, BTree, IvfRq
+from lancedb.index import Bitmap, BTree, IvfRq, IvfSq
 
 from samecar.gallery.filters import one_of
 from samecar.gallery.table import CropTable, explained
@@ -60,7 +61,7 @@ def erase_deleted_rows(table: CropTable) -> None:
         # LanceDB warns that readers of an older version will fail. Ours try again.
         warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
         # A version's files record the change that made it, which must not be the deletion.
-        table.lance.update("false", values_sql={"added": "added"})
+        table.lance.update_field_metadata({"path": "id", "metadata": {"erased": "yes"}})
         _optimize(table, timedelta(0))
 
 
@@ -74,7 +75,9 @@ def _build(table: CropTable) -> None:
         for index in table.lance.list_indices():
             table.lance.drop_index(index.name)
         return
-    vectors = IvfRq("dot", _partitions(rows), num_bits=1, max_iterations=10, sample_rate=64)
+    # RaBitQ packs whole bytes. Other sizes of vector get a byte a dimension.
+    kind = IvfSq if table.dimension % 8 else partial(IvfRq, num_bits=1)
+    vectors = kind("dot", _partitions(rows), max_iterations=10, sample_rate=64)
     indexes = {"id": BTree(), "time": BTree(), "camera": Bitmap(), "vector": vectors}
     for column, index in indexes.items():
         table.lance.create_index(column, config=index, name=f"{column}_idx")

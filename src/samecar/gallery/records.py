@@ -64,3 +64,17 @@ class Calibrated:
     rejected: int
     without_verdicts: float
     threshold: float
+
+
+@dataclass(frozen=True)
+class Link:
+    """A track, and the vehicle that `link` gave it to."""
+
+    vehicle: int
+    camera: str | None
+    recording: str | None
+    track: str
+    start: float | None
+    end: float | None
+    similarity: float | None
+    """Its mean similarity to the vehicle's other tracks, if there are any."""

@@ -71,6 +71,10 @@ class CropTable:
             _connect(folder).create_table(_NAME, schema=schema, exist_ok=True)
         return cls(folder)
 
+    @property
+    def dimension(self) -> int:
+        return self.lance.schema.field("vector").type.list_size
+
     def append(
         self, crops: Sequence[Crop], vectors: Floats, added: Sequence[float] | None = None
     ) -> None:
@@ -107,7 +111,12 @@ class CropTable:
     @_reading
     def newest(self, where: str | None, skip: int, count: int) -> list[Crop]:
         order = [ColumnOrdering(column_name=n, ascending=False) for n in ("time", "added", "id")]
-        page = self._scan(["facts", "time", "added", "id"], where).order_by(order).offset(skip).limit(count)
+        page = (
+            self._scan(["facts", "time", "added", "id"], where)
+            .order_by(order)
+            .offset(skip)
+            .limit(count)
+        )
         return crops_of(page.to_arrow())
 
     @_reading

@@ -1,0 +1,68 @@
+import json
+import shutil
+
+import pytest
+
+from samecar.errors import InputError
+from samecar.gallery import Gallery
+from tests.gallery.support import NOON, Blocks, photo, save
+
+
+def test_a_folder_that_is_no_gallery_is_left_alone(tmp_path):
+    with pytest.raises(InputError, match="not a gallery"):
+        Gallery(tmp_path / "typo")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_another_model_is_refused(gallery):
+    with pytest.raises(InputError, match=r"another model.*samecar reembed"):
+        Gallery(gallery.folder, Blocks(8))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        (json.dumps({"format": 2}), "Upgrade samecar"),
+        ('{"format": 1, "mo', "damaged"),
+        (json.dumps({"format": 1, "since": 0, "model": "../../elsewhere"}), "damaged"),
+    ],
+)
+def test_a_newer_or_damaged_manifest_is_named(gallery, manifest, message):
+    (gallery.folder / "gallery.json").write_text(manifest)
+    with pytest.raises(InputError, match=rf"gallery\.json.*{message}"):
+        Gallery(gallery.folder)
+
+
+@pytest.mark.parametrize("pattern", ["data/*", "_versions/*.manifest"])
+def test_a_damaged_table_is_named(gallery, pattern):
+    gallery.add(photo(1))
+    for file in gallery.folder.glob(f"*/crops.lance/{pattern}"):
+        file.write_bytes(file.read_bytes()[:40])
+    with pytest.raises(InputError, match="damaged"):
+        Gallery(gallery.folder, Blocks()).search(photo(1))
+
+
+def test_a_gallery_can_be_moved(gallery, tmp_path):
+    [id] = gallery.add(photo(1))
+    moved = shutil.move(gallery.folder, tmp_path / "Ørje 50% #1?")
+    assert Gallery(moved, Blocks()).search(photo(1))[0].id == id
+    assert Gallery(moved).thumbnail(id)
+
+
+def test_embedding_again_keeps_all_but_the_vectors(gallery, tmp_path):
+    files = [save(tmp_path / f"{n}.png", photo(n)) for n in range(3)]
+    ids = gallery.add([*files, photo(3)], camera="a", time=NOON)
+    gallery.judge(ids[0], ids[1], False)
+    gallery.judge_image(photo(0, 1), ids[0], True)
+    crops, verdicts = gallery.recent(), gallery.all_verdicts()
+    files[1].unlink()
+    save(files[2], photo(77))
+
+    Gallery(gallery.folder).reembed(Blocks(8))
+
+    assert (gallery.recent(), gallery.all_verdicts()) == (crops, verdicts)
+    best = [Gallery(gallery.folder, Blocks(8)).search(photo(n))[0] for n in range(4)]
+    assert [hit.id for hit in best] == ids
+    assert best[0].similarity == pytest.approx(1), "the original is used while it is there"
+    assert min(hit.similarity for hit in best) > 0.9
+    assert len(list(gallery.folder.glob("model-*"))) == 1

@@ -1,0 +1,83 @@
+"""A real process is killed before each of its writes in turn."""
+
+import shutil
+import signal
+from itertools import count
+
+import pytest
+
+from samecar.data.read import read
+from samecar.errors import InputError
+from samecar.gallery import Gallery
+from tests.gallery import support
+from tests.gallery.support import Blocks, files_holding, in_process, killed_at, photo, save
+
+
+def after_each_kill(start, job, *arguments):
+    for step in count():
+        folder = start.with_name(f"killed-{step}")
+        if start.exists():
+            shutil.copytree(start, folder)
+        process = in_process(killed_at, step, job, folder, *arguments)
+        process.join()
+        if process.exitcode == 0:
+            assert step > 4
+            return
+        assert process.exitcode == -signal.SIGKILL
+        yield folder
+
+
+def test_index_goes_on_after_a_kill(tmp_path):
+    for number in range(8):
+        save(tmp_path / f"crops/{number}.png", photo(number))
+    kept = set()
+    for folder in after_each_kill(tmp_path / "new", support.index, tmp_path / "crops"):
+        gallery = Gallery(folder, Blocks())
+        assert all(gallery.thumbnail(crop.id) for crop in gallery.recent())
+        kept.add(had := len(gallery))
+        assert gallery.add_crops(read(tmp_path / "crops")) == (8 - had, had)
+        assert len({crop.id for crop in gallery.recent()}) == len(gallery) == 8
+    assert 4 in kept
+
+
+def test_a_killed_remove_takes_all_or_none_and_the_next_writer_erases(gallery):
+    staying = gallery.add([photo(1), photo(2)], camera="a")
+    going = gallery.add([photo(3), photo(4)], camera="b")
+    gallery.judge(*staying, False)
+    for folder in after_each_kill(gallery.folder, support.remove, "b"):
+        copy = Gallery(folder, Blocks())
+        assert copy.cameras() in ({"a": 2}, {"a": 2, "b": 2})
+        if "b" in copy.cameras():
+            copy.remove(camera="b")
+        else:
+            copy.add(photo(1))
+        assert files_holding(folder, *map(str.encode, going)) == []
+        assert all(copy.thumbnail(id) for id in staying)
+        assert copy.verdicts(staying[0]) == {staying[1]: False}
+
+
+def test_a_killed_change_of_model_leaves_one_whole_model(gallery):
+    ids = gallery.add([photo(n) for n in range(8)])
+    for folder in after_each_kill(gallery.folder, support.reembed):
+        try:
+            copy = Gallery(folder, Blocks())
+        except InputError:
+            copy = Gallery(folder, Blocks(8))
+        assert {hit.id for hit in copy.search(photo(0))} == set(ids)
+        copy.reembed(Blocks(8))
+        assert len(copy) == 8
+        assert Gallery(folder, Blocks(8)).search(photo(7))[0].id == ids[7]
+
+
+def test_a_full_disk_loses_nothing(gallery, tmp_path):
+    pytest.importorskip("resource")
+    [id] = gallery.add(photo(0))
+    for number in range(1, 60):
+        save(tmp_path / f"crops/{number}.png", photo(number))
+    process = in_process(support.index_with_little_room, gallery.folder, tmp_path / "crops")
+    process.join()
+    assert process.exitcode == 2
+    assert 1 < len(gallery) < 60
+    gallery.add_crops(read(tmp_path / "crops"))
+    assert len(gallery) == 60
+    assert gallery.search(photo(0))[0].id == id
