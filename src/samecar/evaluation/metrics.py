@@ -1,0 +1,153 @@
+"""mAP, CMC, mINP (Ye et al., 2021) and Macro-F1, computed a block of queries at a time."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from samecar.arrays import Floats, Ints
+from samecar.data.crops import codes
+from samecar.errors import InputError
+from samecar.evaluation.ranking import Labels, Outcomes, judge
+from samecar.neighbours.inputs import Features, Ids, as_keys, as_pair
+from samecar.neighbours.reranking import Reranker
+from samecar.neighbours.space import Space
+from samecar.neighbours.threads import in_threads, spans
+
+CMC_RANKS = 50
+BLOCK_SCORES, BLOCKS_AT_ONCE = 2**26, 4
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Scores from 0 to 100, over the `queries` that have a match. The rest are `unscored`."""
+
+    mAP: float  # noqa: N815
+    rank1: float
+    rank5: float
+    rank10: float
+    mINP: float  # noqa: N815
+    macro_f1: float
+    queries: int
+    unscored: int
+    protocol: str
+    cmc: tuple[float, ...] = field(repr=False)
+    """The share of queries with a match by each rank from 1 to 50."""
+
+
+def score(
+    queries: Features,
+    gallery: Features,
+    *,
+    query_ids: Ids,
+    gallery_ids: Ids,
+    query_cameras: Ids | None = None,
+    gallery_cameras: Ids | None = None,
+    rerank: bool = False,
+    trapezoid: bool = False,
+) -> Scores:
+    """Score how well cosine similarity finds each query's vehicle in the gallery.
+
+    Where there are several cameras, the vehicle's images from the query's own are ignored.
+    """
+    queries, gallery = as_pair(queries, gallery)
+    if (query_cameras is None) != (gallery_cameras is None):
+        raise InputError("Give both query_cameras and gallery_cameras, or neither.")
+    count = len(queries)
+    labels, camera_rule = label(
+        as_keys(query_ids, count, "query_ids") + as_keys(gallery_ids, len(gallery), "gallery_ids"),
+        as_keys(query_cameras, count, "query_cameras")
+        + as_keys(gallery_cameras, len(gallery), "gallery_cameras"),
+        images=np.arange(count + len(gallery)),
+    )
+    asked, searched = labels.take(slice(count)), labels.take(slice(count, None))
+    protocol = f"queries against a gallery, {camera_rule}"
+    return measure(queries, gallery, asked, searched, protocol, rerank=rerank, trapezoid=trapezoid)
+
+
+def label(
+    vehicles: Sequence[Hashable | None], cameras: Sequence[Hashable | None], images: Ints
+) -> tuple[Labels, str]:
+    """Code the labels, and say which matches are ignored.
+
+    Where no camera filter applies, only the query itself is: any row with its code in `images`.
+    """
+    # Numbered by name, so that a tie between wrong vehicles does not go by the files' order.
+    names = sorted(set(vehicles) - {None}, key=repr)
+    vehicle_codes, camera_codes = codes([*names, *vehicles])[len(names) :], codes(cameras)
+    if camera_codes.max(initial=-1) < 1:
+        reason = "one camera" if camera_codes.max(initial=-1) == 0 else "no cameras known"
+        return Labels(vehicle_codes, images), f"no camera filter ({reason})"
+    scopes = np.where(camera_codes >= 0, camera_codes, -1 - images)
+    return Labels(vehicle_codes, scopes), "same-camera matches ignored"
+
+
+def measure(
+    queries: Floats,
+    gallery: Floats,
+    asked: Labels,
+    searched: Labels,
+    protocol: str,
+    *,
+    rerank: bool,
+    trapezoid: bool,
+    tracks: Ints | None = None,
+) -> Scores:
+    """Score the queries, against the best image of each of the gallery's `tracks` if given."""
+    if not np.isin(asked.vehicles, searched.vehicles[searched.vehicles >= 0]).any():
+        raise InputError("No query's vehicle is in the gallery, so there is nothing to score.")
+    reranker = Reranker(queries, gallery) if rerank else None
+    asking, space = Space.of(queries), Space.of(gallery)
+    if tracks is not None:
+        by_track = np.argsort(tracks)
+        firsts = np.unique(tracks[by_track], return_index=True)[1]
+        searched = searched.take(by_track[firsts])
+
+    def judge_block(span: slice) -> Outcomes:
+        scores = asking[span].against(space)
+        if reranker:
+            reranker.rescore(scores, span)
+        if tracks is not None:
+            for row in scores:
+                row[: len(firsts)] = np.maximum.reduceat(row[by_track], firsts)
+        return judge(scores[:, : len(searched.vehicles)], asked.take(span), searched, trapezoid)
+
+    blocks = spans(len(queries), int(np.clip(BLOCK_SCORES // len(gallery), 1, 1000)))
+    judged = in_threads(judge_block, blocks, most=BLOCKS_AT_ONCE)
+    outcomes = Outcomes(*map(np.concatenate, zip(*judged, strict=True)))
+    protocol += f", {'trapezoid' if trapezoid else 'plain'} AP"
+    protocol += f" over {'images' if tracks is None else 'tracks'}"
+    return _summarise(outcomes, asked.vehicles, protocol + (", re-ranked" if rerank else ""))
+
+
+def _summarise(outcomes: Outcomes, vehicles: Ints, protocol: str) -> Scores:
+    scored = outcomes.first_rank > 0
+    if not scored.any():
+        raise InputError(
+            "No query has a match that counts, so there is nothing to score. "
+            f"Some vehicle must be seen twice under this protocol: {protocol}."
+        )
+    ranks = outcomes.first_rank[scored]
+    cmc = tuple(100 * float(np.mean(ranks <= rank)) for rank in range(1, CMC_RANKS + 1))
+    return Scores(
+        mAP=100 * float(outcomes.precision[scored].mean()),
+        rank1=cmc[0],
+        rank5=cmc[4],
+        rank10=cmc[9],
+        mINP=100 * float(outcomes.inverse_penalty[scored].mean()),
+        macro_f1=100 * _macro_f1(vehicles[scored], outcomes.predicted[scored]),
+        queries=len(ranks),
+        unscored=len(scored) - len(ranks),
+        protocol=protocol,
+        cmc=cmc,
+    )
+
+
+def _macro_f1(true: Ints, predicted: Ints) -> float:
+    """Average F1 over the vehicles that were asked for."""
+    size = max(true.max(), predicted.max()) + 1
+    right, asked, answered = (
+        np.bincount(vehicles, minlength=size)
+        for vehicles in (true[true == predicted], true, predicted)
+    )
+    return float(np.mean(2 * right[asked > 0] / (asked + answered)[asked > 0]))

@@ -1,0 +1,81 @@
+"""Where each query's true matches come in the gallery, found by counting instead of sorting."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from samecar.arrays import Doubles, Floats, Ints
+
+TIE = 1e-6
+"""Scores this close are tied, since float32 products of equal rows can differ by rounding."""
+
+
+class Labels(NamedTuple):
+    """Codes for each image. A match within its query's own scope is ignored."""
+
+    vehicles: Ints
+    scopes: Ints
+
+    def take(self, rows: Ints | slice) -> "Labels":
+        return Labels(self.vehicles[rows], self.scopes[rows])
+
+
+class Outcomes(NamedTuple):
+    """One entry a query. Ranks start at 1, and a query with no match has `first_rank` 0."""
+
+    first_rank: Ints
+    precision: Doubles
+    inverse_penalty: Doubles
+    predicted: Ints
+
+
+def judge(scores: Floats, queries: Labels, gallery: Labels, trapezoid: bool) -> Outcomes:
+    """Judge each row of scores. A wrong vehicle wins every tie, so order cannot help."""
+    count = len(scores)
+    outcomes = Outcomes(np.zeros(count, int), np.zeros(count), np.zeros(count), np.full(count, -1))
+    by_vehicle = np.argsort(gallery.vehicles, kind="stable")
+    listed = gallery.vehicles[by_vehicle]
+    starts = np.searchsorted(listed, queries.vehicles)
+    stops = np.searchsorted(listed, queries.vehicles, side="right")
+    # An image of an unknown vehicle is neither right nor wrong.
+    scores[:, by_vehicle[listed < 0]] = -np.inf
+    for query, row in enumerate(scores):
+        own = by_vehicle[starts[query] : stops[query]]
+        matches = np.sort(row[own[gallery.scopes[own] != queries.scopes[query]]])
+        if not len(matches) or queries.vehicles[query] < 0:
+            continue
+        row[own] = -np.inf
+        hits = np.arange(1, len(matches) + 1)
+        ranks = hits + _count_ahead(row, matches - np.float32(TIE))
+        precisions = hits / ranks
+        if trapezoid:
+            before = np.divide(hits - 1, ranks - 1, out=np.ones(len(hits)), where=ranks > 1)
+            precisions = (before + precisions) / 2
+        outcomes.first_rank[query] = ranks[0]
+        outcomes.precision[query] = precisions.sum() / len(hits)
+        outcomes.inverse_penalty[query] = len(hits) / ranks[-1]
+        outcomes.predicted[query] = (
+            queries.vehicles[query]
+            if ranks[0] == 1
+            else gallery.vehicles[row >= row.max() - TIE].min()
+        )
+    return outcomes
+
+
+@njit(cache=True, nogil=True)
+def _count_ahead(scores: Floats, bars: Floats) -> Ints:
+    """Count the scores that reach each of the rising bars, and answer from the highest down."""
+    counts = np.zeros(len(bars), np.int64)
+    lowest = bars[0]
+    for score in scores:
+        if score >= lowest:
+            reached, span = 0, len(bars)
+            while span > 1:
+                half = span // 2
+                reached += half * (score >= bars[reached + half])
+                span -= half
+            counts[len(bars) - 1 - reached] += 1
+    for place in range(1, len(bars)):
+        counts[place] += counts[place - 1]
+    return counts

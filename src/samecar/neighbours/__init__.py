@@ -1,0 +1,1 @@
+"""Neighbour search, the k-reciprocal Jaccard distance, and what is built on them."""
