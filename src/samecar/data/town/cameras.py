@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from samecar.arrays import Doubles
 
-Style = Literal["source", "target"]
+Style = Literal["source", "target", "varied"]
 
 
 class Camera(NamedTuple):
@@ -32,7 +32,14 @@ class Camera(NamedTuple):
 
 
 def draw_cameras(count: int, style: Style, random: Generator) -> list[Camera]:
-    """The source is sharp, warm and low. The target is soft, cool and high, and has night."""
+    """The source is sharp, warm and low. The target is soft, cool and high, and has night.
+
+    Varied cameras have either look, at any height.
+    """
+    if style == "varied":
+        both = draw_cameras(count // 2, "target", random)
+        both += draw_cameras(count - len(both), "source", random)
+        return [camera._replace(pitch=random.uniform(5, 40)) for camera in both]
     between, is_target = random.uniform, style == "target"
     # Most cameras look along the road, and a few across it.
     turns = 75 * np.linspace(-1, 1, 2 * count + 1)[1::2]

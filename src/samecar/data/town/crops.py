@@ -17,6 +17,7 @@ from samecar.progress import track
 
 _FRAMES_A_TRACK = 3
 _COLUMNS = ("path", "vehicle", "camera", "track", "yaw", "split")
+_CREDIT = "samecar's rendered town: synthetic vehicles, with exact boxes and yaws."
 _CLASSES = ("window", "mirror", "light")
 
 
@@ -59,7 +60,7 @@ def render_town(
         split = ["test" if vehicle < held_out else "train"] if held_out else []
         rows.append((path, f"v{vehicle:04}", f"c{camera + 1:03}", passage, yaw, *split))
         _annotate(coco, path, shot, yaw)
-    (folder / "boxes.json").write_text(json.dumps(coco))
+    (folder / "boxes.json").write_text(json.dumps({"info": {"description": _CREDIT}, **coco}))
     write_table(folder / "town.csv", _COLUMNS[: len(rows[0])], rows)
     return folder / "town.csv"
 

@@ -1,0 +1,60 @@
+"""`samecar viewpoints` and `samecar train-detector`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from samecar.cli.app import Data, Pattern, app
+from samecar.cli.learn import Assignments, Config, Minutes, Seed
+
+
+@app.command()
+def viewpoints(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The table to write.")],
+    pattern: Pattern = None,
+    split: Annotated[str | None, typer.Option(metavar="NAME", help="Only this split.")] = None,
+    boxes: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Your own part boxes, as YOLO text or COCO JSON."),
+    ] = None,
+    detector: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder that train-detector wrote.")
+    ] = None,
+    bins: Annotated[int, typer.Option(min=1, max=180, help="The number of orientations.")] = 18,
+) -> None:
+    """Write each crop's angle, orientation and yaw, with a contact sheet to check them by."""
+    from samecar.workflows import viewpoints as workflow
+
+    workflow.viewpoints(
+        data, out, pattern=pattern, split=split, boxes=boxes, detector=detector, bins=bins
+    )
+
+
+@app.command()
+def train_detector(
+    boxes: Annotated[
+        list[Path], typer.Argument(metavar="BOXES...", help="COCO files or YOLO folders.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    images: Annotated[
+        Path | None, typer.Option(metavar="DATA", help="The crops, if not with the boxes.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="DIR", help="Start from this detector, or 'imagenet', not from ours."
+        ),
+    ] = None,
+    minutes: Minutes = None,
+    seed: Seed = None,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Tune the detector of windows, mirrors and lights on your own boxes."""
+    from samecar.settings import from_user, given
+    from samecar.workflows import train_detector as workflow
+
+    chosen = from_user(config, assignments or []) | given(minutes=minutes, seed=seed)
+    workflow.train_detector(boxes, out, images=images, start=start, settings=chosen)

@@ -1,0 +1,1 @@
+"""Where a vehicle's window, mirrors and lights are, and from which side it is seen."""

@@ -1,0 +1,103 @@
+"""A one-stage detector of the five parts, with a head for yaw.
+
+A crop holds one vehicle, so the questions are simpler than a general detector's: how many parts
+of each kind show, and where are they most likely to be? Neither answer needs a threshold on a
+score, which is what fails first on cameras that a detector has not met.
+"""
+
+from typing import NamedTuple
+
+import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torchvision.transforms import Normalize
+
+from samecar.networks.architecture import Architecture
+from samecar.networks.backbone import build_backbone
+from samecar.viewpoint.parts import KINDS
+
+BACKBONE = "timm/resnet18.tv_in1k"
+SIZE = 96
+GRID = SIZE // 8
+YAW_BINS = 36
+MOST_OF_A_KIND = 2
+
+_WIDTH, _SUMMARY = 64, 128
+
+
+class Maps(NamedTuple):
+    """What the network says of N images. All but `boxes` are logits."""
+
+    places: Tensor
+    """N x kinds x GRID x GRID: where the centres of the parts are."""
+    boxes: Tensor
+    """N x kinds x 4 x GRID x GRID: each cell's offset to its part, and that part's log size."""
+    counts: Tensor
+    """N x kinds x 3: whether none, one or two show."""
+    yaws: Tensor
+    """N x YAW_BINS."""
+
+    @classmethod
+    def unpack(cls, rows: Tensor) -> "Maps":
+        kinds, counts = len(KINDS), MOST_OF_A_KIND + 1
+        maps, count, yaws = rows.split([kinds * 5 * GRID**2, kinds * counts, YAW_BINS], 1)
+        maps = maps.unflatten(1, (kinds, 5, GRID, GRID))
+        return cls(maps[:, :, 0], maps[:, :, 1:], count.unflatten(1, (kinds, counts)), yaws)
+
+    def mirrored(self) -> "Maps":
+        """Return the same statements about the mirror images."""
+        signs = self.boxes.new_tensor([-1, 1, 1, 1])[:, None, None]
+        yaws = self.yaws.flip(1).roll(1, 1)
+        return Maps(self.places.flip(-1), self.boxes.flip(-1) * signs, self.counts, yaws)
+
+
+class PartNetwork(nn.Module):
+    """The first three stages of a ResNet-18, a summary of the whole crop, and a map of parts."""
+
+    def __init__(self, *, pretrained: bool = False) -> None:
+        super().__init__()
+        design = Architecture(backbone=BACKBONE, stages={2: 1, 3: 1}, last_stride=2)
+        self.backbone, (fine, coarse) = build_backbone(design, pretrained=pretrained, weights=None)
+        self.normalise = Normalize(IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
+        self.summarise = nn.Sequential(
+            *_layer(coarse, _WIDTH, 1),
+            nn.AvgPool2d(2),
+            nn.Flatten(),
+            nn.Linear(_WIDTH * (GRID // 4) ** 2, _SUMMARY),
+            nn.ReLU(),
+        )
+        self.whole = nn.Linear(_SUMMARY, len(KINDS) * (MOST_OF_A_KIND + 1) + YAW_BINS)
+        self.from_fine = nn.Conv2d(fine, _WIDTH, 1)
+        self.from_coarse = nn.Conv2d(coarse, _WIDTH, 1)
+        self.from_summary = nn.Linear(_SUMMARY, _WIDTH)
+        self.locate = nn.Sequential(
+            nn.BatchNorm2d(_WIDTH),
+            nn.ReLU(),
+            *_layer(_WIDTH, _WIDTH, 3),
+            nn.Conv2d(_WIDTH, len(KINDS) * 5, 1),
+        )
+
+    def forward(self, images: Tensor) -> Tensor:
+        """Take N x 3 x SIZE x SIZE in 0 to 1, and return a row for `Maps.unpack` of each."""
+        fine, coarse = self.backbone(self.normalise(images))
+        summary = self.summarise(coarse)
+        context = self.from_coarse(coarse) + self.from_summary(summary)[..., None, None]
+        maps = self.locate(self.from_fine(fine) + F.interpolate(context, GRID, mode="bilinear"))
+        return torch.cat([maps.flatten(1), self.whole(summary)], 1)
+
+
+def cell_centres(like: Tensor) -> Tensor:
+    """Return the x and y of each cell's middle, in cells: 2 x GRID x GRID."""
+    steps = torch.arange(GRID, device=like.device) + 0.5
+    return torch.stack(torch.meshgrid(steps, steps, indexing="xy"))
+
+
+def bin_yaws(like: Tensor) -> Tensor:
+    """Return the yaw of each bin, in radians."""
+    return torch.arange(YAW_BINS, device=like.device) * (2 * torch.pi / YAW_BINS)
+
+
+def _layer(inputs: int, outputs: int, kernel: int) -> list[nn.Module]:
+    convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+    return [convolution, nn.BatchNorm2d(outputs), nn.ReLU()]

@@ -1,0 +1,87 @@
+"""Label the viewpoint of all the images of some data."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import Image
+
+from samecar.data.decoding import decode
+from samecar.data.read import read
+from samecar.data.splits import choose
+from samecar.data.subset import Subset
+from samecar.data.tables import write_table
+from samecar.errors import InputError
+from samecar.networks.architecture import Architecture
+from samecar.progress import say
+from samecar.report.sheets import contact_sheet
+from samecar.storage import replacing
+from samecar.viewpoint.angles import NO_ANGLE, VIEWS, nearest_views, orientations
+from samecar.viewpoint.boxes import read_boxes
+from samecar.viewpoint.detector import fingerprint
+from samecar.viewpoint.drawing import draw_parts
+from samecar.viewpoint.labels import Viewpoints, label_viewpoints
+
+_COLUMNS = ("path", "angle", "orientation", "yaw")
+_PICTURES_A_ROW, _CELL = 12, 112
+
+
+def viewpoints(
+    data: Path,
+    out: Path,
+    *,
+    pattern: str | None = None,
+    split: str | None = None,
+    boxes: Path | None = None,
+    detector: Path | None = None,
+    bins: int = 18,
+) -> Viewpoints:
+    """Write the table `out` and a contact sheet beside it, and return the labels of its rows."""
+    if out.suffix.lower() != ".csv" or out.is_dir():
+        raise InputError(f"{out}: --out must name a file that ends in .csv.")
+    if out.exists() and data.exists() and out.samefile(data):
+        raise InputError(f"{out} is the list of images. Choose another --out.")
+    crops = read(data, pattern)
+    fingerprint(detector)  # What is wrong with either is said before any image is read.
+    if boxes is not None:
+        read_boxes(boxes, crops)
+
+    sheet = out.with_name(f"{out.stem}-sheet.jpg")
+    with TemporaryDirectory() as folder:
+        # At the default network's size, so that training finds these results in the cache.
+        decoded = decode(choose(crops, split), Architecture().size, Path(folder))
+        found = label_viewpoints(decoded, boxes=boxes, detector=detector)
+        rows = _rows_of_sheet(Subset.whole(decoded), found, bins)
+        paths, order = decoded.crops.paths, np.argsort(decoded.rows)
+        del decoded  # Windows cannot delete a file that is still mapped.
+    found = Viewpoints(*(column[order] for column in found))
+    angles, yaws = (column.astype(float).round(2) for column in (found.angle, found.yaw))
+    table = paths[order], angles, orientations(found.angle, bins), yaws % 360
+    write_table(out, _COLUMNS, zip(*table, strict=True))
+    with replacing(sheet) as partial:
+        contact_sheet(rows, _CELL).save(partial, quality=90)
+
+    whole = np.count_nonzero(found.angle != NO_ANGLE)
+    say(f"All five parts show in {whole:,} of {len(order):,} images. Look at {sheet}")
+    return found
+
+
+def _rows_of_sheet(
+    images: Subset, found: Viewpoints, bins: int
+) -> list[tuple[str, list[Image.Image]]]:
+    """Show each orientation, then each view by yaw. Rows are in order of hash, so a fair draw."""
+    width, numbers, views = 180 / bins, orientations(found.angle, bins), nearest_views(found.yaw)
+    groups = {
+        f"Orientation {n + 1}, angle {n * width:.3g} to {(n + 1) * width:.3g}": numbers == n + 1
+        for n in range(bins)
+    }
+    groups[f"Orientation {bins + 1}, a part is missing"] = numbers == bins + 1
+    groups |= {f"Yaw near {45 * n}, {view}": views == n for n, view in enumerate(VIEWS)}
+    return [
+        (
+            f"{name}: {len(rows):,} of {len(images):,}",
+            [draw_parts(images.picture(r, _CELL), found.boxes[r]) for r in rows[:_PICTURES_A_ROW]],
+        )
+        for name, members in groups.items()
+        if len(rows := np.flatnonzero(members))
+    ]
