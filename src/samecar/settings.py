@@ -27,20 +27,24 @@ Kind = TypeVar("Kind", bound=Group)
 def resolve(kind: type[Kind], *layers: Layer) -> Kind:
     """Build settings from their defaults and the layers, of which later ones win."""
     values = kind().model_dump(mode="json")
-    for layer in layers:
-        for key, value in flatten(layer).items():
-            *groups, name = key.split(".")
-            place = values
-            for group in groups:
-                place = place.setdefault(group, {})
-                if not isinstance(place, dict):
-                    raise InputError(f"Bad setting. {key}: {group} has no settings inside it")
-            place[name] = value
+    for key, value in merge(*layers).items():
+        *groups, name = key.split(".")
+        place = values
+        for group in groups:
+            place = place.setdefault(group, {})
+            if not isinstance(place, dict):
+                raise InputError(f"Bad setting. {key}: {group} has no settings inside it")
+        place[name] = value
     try:
         return kind.model_validate(values)
     except ValidationError as error:
         problems = describe(error).replace("Extra inputs are not permitted", "no such setting")
         raise InputError(f"Bad setting. {problems}") from error
+
+
+def merge(*layers: Layer) -> dict[str, Any]:
+    """Lay the layers over one another."""
+    return {key: value for layer in layers for key, value in flatten(layer).items()}
 
 
 def flatten(layer: Layer, prefix: str = "") -> dict[str, Any]:
@@ -52,6 +56,11 @@ def flatten(layer: Layer, prefix: str = "") -> dict[str, Any]:
         else:
             flat[prefix + key] = value
     return flat
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Keep the options that were given, so that the others leave lower layers as they are."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def from_user(config: Path | None, assignments: Iterable[str]) -> dict[str, Any]:

@@ -15,6 +15,8 @@ from samecar.errors import InputError
 
 Record = TypeVar("Record", bound=BaseModel)
 
+RUN_MARKER = ".samecar"
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

@@ -1,7 +1,9 @@
 """The command line: parse, call the library, show."""
 
+import io
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 
 from samecar.cli.app import app
@@ -13,6 +15,10 @@ for _module in pkgutil.iter_modules(__path__):
 
 def main() -> None:
     """Run a command. What the user can put right is one message and exit code 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # We refuse huge images ourselves, and name them.
+    warnings.filterwarnings("ignore", message=".*decompression bomb")
     try:
         app(prog_name="samecar")
     except (SamecarError, OSError) as error:

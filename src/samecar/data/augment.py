@@ -45,7 +45,3 @@ class Augmentation(Group):
             height, width = (sides * np.sqrt([area * shape, area / shape]).clip(max=1)).astype(int)
             top, left = random.integers(sides - (height, width) + 1)
             images[row, :, top : top + height, left : left + width] = 0.45
-
-
-CROP_FLIP_ERASE = {"scale": (1, 1), "shift": 0.04, "shear": 0, "brightness": 0}
-"""What the published recipes use: pad by 10 of 256 pixels and crop, flip, and erase."""

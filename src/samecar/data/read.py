@@ -10,6 +10,9 @@ from samecar.data.readers.table import read_csv
 from samecar.data.skipping import summarise
 from samecar.errors import InputError
 
+LISTING = "samecar-crops.csv"
+"""A table of this name says all about the folder that holds it."""
+
 
 def read(data: str | Path, pattern: str | None = None, *, need_labels: bool = False) -> Crops:
     """List a folder, a benchmark's root or a CSV. No image is opened.
@@ -19,7 +22,9 @@ def read(data: str | Path, pattern: str | None = None, *, need_labels: bool = Fa
     path = Path(data).expanduser()
     if not path.exists():
         raise InputError(f"{path}: there is no such folder or file.")
-    if path.is_dir():
+    if not pattern and (path / LISTING).is_file():
+        crops = read_csv(path / LISTING)
+    elif path.is_dir():
         crops = read_pattern(path, pattern) if pattern else read_folder(path, need_labels)
     elif pattern:
         raise InputError(f"{path} is a file, and --pattern describes a folder.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from PIL import Image
 
 from samecar.arrays import Ints, Mask, Pixels
 from samecar.data.decoding import Decoded
@@ -32,6 +33,12 @@ class Subset:
 
     def pixels(self, rows: Ints | slice) -> Pixels:
         return self.decoded.pixels[self.rows[rows]]
+
+    def picture(self, row: int, side: int = 112) -> Image.Image:
+        """Return a thumbnail with the crop's own proportions."""
+        shape = self.decoded.shapes[self.rows[row]]
+        width, height = np.ceil(side * shape / shape.max()).astype(int)
+        return Image.fromarray(self.decoded.pixels[self.rows[row]]).resize((width, height))
 
     @property
     def size(self) -> int:

@@ -71,10 +71,13 @@ class Devices:
         """Sum over the processes."""
         return tensor if self.count == 1 else _Sum.apply(tensor, self.fabric)
 
+    def mean(self, tensor: Tensor) -> Tensor:
+        return tensor if self.count == 1 else self.total(tensor) / self.count
+
     def average_gradients(self, weights: Iterable[Tensor]) -> None:
         if self.count > 1:
             gradients = [weight.grad for weight in weights if weight.grad is not None]
-            means = self.total(torch.cat([g.flatten() for g in gradients])) / self.count
+            means = self.mean(torch.cat([g.flatten() for g in gradients]))
             for gradient, mean in zip(
                 gradients, means.split([g.numel() for g in gradients]), strict=True
             ):

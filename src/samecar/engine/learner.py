@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 
+import torch
 from numpy.random import Generator
-from torch import nn
+from torch import Tensor, nn
 from torch.optim import Optimizer
 
 Figures = dict[str, float]
@@ -33,3 +34,14 @@ class Learner(nn.Module, ABC):
     def rate(self, progress: float) -> float:
         """Return the factor on each optimiser's first learning rate."""
         return 1.0
+
+
+def total(losses: dict[str, Tensor]) -> Tensor:
+    """Sum the terms of a loss."""
+    return torch.stack(list(losses.values())).sum()
+
+
+def descend(losses: dict[str, Tensor]) -> Figures:
+    """Take the gradient of the losses' sum, and return them for the log."""
+    total(losses).backward()
+    return {name: loss.item() for name, loss in losses.items()}

@@ -14,7 +14,7 @@ from samecar.engine.devices import Devices
 from samecar.engine.learner import Figures
 from samecar.errors import InputError, some
 from samecar.settings import flatten
-from samecar.storage import exclusive, read_record, replacing, write_record
+from samecar.storage import RUN_MARKER, exclusive, read_record, replacing, write_record
 
 RUN_FILE = "run.json"
 _CACHE = "cache"
@@ -52,7 +52,7 @@ class Run:
                 for left_by_a_kill in folder.rglob(".partial-*"):
                     left_by_a_kill.unlink()
                 # Marks the folder as ours, though no settings bind it until `begin`.
-                (folder / ".samecar").touch()
+                (folder / RUN_MARKER).touch()
                 stack.callback(shutil.rmtree, run.cache, ignore_errors=True)
             devices.fabric.barrier()
             yield run
@@ -91,7 +91,7 @@ class Run:
                 )
         elif self.folder.is_file() or (
             any(not each.name.startswith(".") for each in self.folder.glob("*"))
-            and not (self.folder / ".samecar").exists()
+            and not (self.folder / RUN_MARKER).exists()
         ):
             raise InputError(f"{self.folder} exists and is not a run. Choose another --out.")
 

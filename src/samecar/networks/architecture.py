@@ -11,7 +11,7 @@ PYCONV = "pyconvresnet50"
 
 
 class Architecture(Group):
-    """The defaults are those of the `auto` method on a CPU."""
+    """The defaults are frozen, since a model's fingerprint leaves them out. Presets change them."""
 
     # The pattern keeps a card from naming a remote or local source of code.
     backbone: str = Field("timm/resnet18.tv_in1k", pattern=rf"^({TIMM_PREFIX}[\w.-]+|{PYCONV})$")
@@ -25,5 +25,9 @@ class Architecture(Group):
     stripes: int = Field(1, ge=1, le=16)
     pyramid: bool = False
     """Whether a ResNet's 3 x 3 convolutions are grown into pyramids, which makes it PLPNet."""
+    colour: float = Field(0, ge=0)
+    """The weight of a colour histogram beside the stages, which together weigh 1."""
+    projection: int | None = Field(None, ge=2, le=8192)
+    """The most dimensions after a last linear map, which `auto` fits to the target."""
     mirror: bool = True
     """Whether an embedding is averaged with that of the mirror image."""

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from samecar.data.colours import COLOUR_BINS, colour_histograms
 from samecar.networks.architecture import Architecture
 from samecar.networks.backbone import build_backbone
 
@@ -17,7 +18,8 @@ class Embedder(nn.Module):
     """From RGB in 0 to 1, N x 3 x size x size, to rows of length one.
 
     Each stage's map is pooled in horizontal stripes. All of those pass one BatchNorm, the neck,
-    and each stage's slice is then made unit length and weighted.
+    and each stage's slice is then made unit length and weighted. A colour histogram may join
+    them, and a linear map may follow.
     """
 
     mean: Tensor
@@ -36,24 +38,36 @@ class Embedder(nn.Module):
         self.design = design
         self.backbone, channels = build_backbone(design, pretrained=pretrained, weights=weights)
         self.widths = [width * design.stripes for width in channels]
-        self.dimension = sum(self.widths)
-        self.neck = nn.BatchNorm1d(self.dimension)
+        self.neck = nn.BatchNorm1d(sum(self.widths))
         self.neck.bias.requires_grad_(False)
+        width = sum(self.widths) + (COLOUR_BINS if design.colour else 0)
+        self.dimension = min(width, design.projection or width)
+        self.projection = _projection(width, self.dimension) if design.projection else nn.Identity()
         self.register_buffer("mean", torch.tensor(mean).view(3, 1, 1), persistent=False)
         self.register_buffer("std", torch.tensor(std).view(3, 1, 1), persistent=False)
 
     def forward(self, images: Tensor) -> Tensor:
-        embeddings = self.one_sided(images)
+        features = self.features(images)
         if self.design.mirror and not self.training:
-            return F.normalize(embeddings + self.one_sided(images.flip(3)))
-        return embeddings
+            features = (features + self.features(images.flip(3))) / 2
+        return self.project(features)
 
     def one_sided(self, images: Tensor) -> Tensor:
         """Embed without the mirror image."""
+        return self.project(self.features(images))
+
+    def project(self, features: Tensor) -> Tensor:
+        return F.normalize(self.projection(features))
+
+    def features(self, images: Tensor) -> Tensor:
+        """What the projection receives."""
         slices = self.neck(self.pooled(images)).split(self.widths, dim=1)
         weights = [weight for _, weight in sorted(self.design.stages.items())]
         weighted = [F.normalize(part) * w for part, w in zip(slices, weights, strict=True)]
-        return F.normalize(torch.cat(weighted, dim=1))
+        learnt = F.normalize(torch.cat(weighted, dim=1))
+        if not self.design.colour:
+            return learnt
+        return torch.cat([learnt, self.design.colour * colour_histograms(images)], dim=1)
 
     def pooled(self, images: Tensor) -> Tensor:
         """What the neck receives."""
@@ -75,3 +89,11 @@ class Embedder(nn.Module):
         height, count = stage.shape[2], self.design.stripes
         edges = [(k * height // count, -(-(k + 1) * height // count)) for k in range(count)]
         return torch.cat([stage[:, :, top:bottom].mean((2, 3)) for top, bottom in edges], dim=1)
+
+
+def _projection(width: int, dimension: int) -> nn.Module:
+    """Start as a fixed random map, which keeps cosines nearly as they are. No gradient moves it."""
+    linear = nn.Linear(width, dimension).requires_grad_(False)
+    nn.init.orthogonal_(linear.weight, generator=torch.Generator().manual_seed(0))
+    nn.init.zeros_(linear.bias)
+    return linear

@@ -35,7 +35,7 @@ class Hardware:
         if device.type == "cuda":
             return cls(device, torch.cuda.is_bf16_supported(including_emulation=False))
         # Without its own instructions, bf16 is emulated and several times slower.
-        has_bf16 = torch.cpu._is_avx512_bf16_supported()
+        has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
         return cls(device, device.type == "cpu" and has_bf16)
 
     def autocast(self) -> torch.autocast:

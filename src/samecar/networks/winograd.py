@@ -11,6 +11,7 @@ import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from samecar.arrays import Floats
 
@@ -159,9 +160,14 @@ class WinogradConv2d(nn.Conv2d):
         return transformed.view(-1, self.out_channels, self.in_channels).mT
 
     def forward(self, input: Tensor) -> Tensor:
-        images = input.permute(0, 2, 3, 1)
-        if not input.is_cpu or np.prod(_grid(images.shape)) < _FEWEST_TILES:
+        if not input.is_cpu or input[:, 0].numel() < _FEWEST_TILES * STEP**2:
             return super().forward(input)
+        if self.padding_mode == "zeros":
+            return self._with_zero_padding(input)
+        return self._with_zero_padding(F.pad(input, (1,) * 4, self.padding_mode))[..., 1:-1, 1:-1]
+
+    def _with_zero_padding(self, input: Tensor) -> Tensor:
+        images = input.permute(0, 2, 3, 1)
         kernel = self.kernel() if self.fixed_kernel is None else self.fixed_kernel
         products = _Cut.apply(images, _INPUT) @ kernel
         result = _Join.apply(products, _OUTPUT, (*images.shape[:3], self.out_channels))
@@ -176,7 +182,7 @@ def accelerate(network: nn.Module, *, fixed: bool = False) -> None:
         if (
             type(layer) in (nn.Conv2d, WinogradConv2d)
             and isinstance(layer, nn.Conv2d)
-            and (layer.kernel_size, layer.padding, layer.padding_mode) == ((3, 3), (1, 1), "zeros")
+            and (layer.kernel_size, layer.padding) == ((3, 3), (1, 1))
             and (layer.stride, layer.dilation, layer.groups) == ((1, 1), (1, 1), 1)
             and min(layer.in_channels, layer.out_channels) >= _FEWEST_CHANNELS
         ):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from samecar.data.crops import Skipped
+from samecar.storage import RUN_MARKER
 
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
 SUFFIXES = (*JPEG_SUFFIXES, ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".ppm", ".pgm")
@@ -57,6 +58,8 @@ def _walk(
     except OSError as error:
         skipped.append(Skipped(prefix or ".", f"not listed ({error.strerror})"))
         return
+    if prefix and (RUN_MARKER, False) in entries:
+        return  # A run that was written among the crops holds pictures of its own.
     for name, is_folder in entries:
         if name.startswith(".") or name in _CLUTTER:
             continue

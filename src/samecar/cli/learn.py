@@ -1,0 +1,98 @@
+"""`samecar adapt`, `train` and `demo`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from samecar.cli.app import Data, Pattern, app
+
+Out = Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")]
+Minutes = Annotated[float | None, typer.Option(help="Fit the whole run into this time.")]
+Source = Annotated[Path | None, typer.Option(metavar="DATA", help="Labelled crops to learn first.")]
+SourcePattern = Annotated[str | None, typer.Option(help="The layout of --source.")]
+Start = Annotated[
+    str | None, typer.Option("--from", metavar="MODEL", help="Start from this model.")
+]
+MethodName = Annotated[
+    str | None,
+    typer.Option(help="auto (default), cluster-contrast, dual-view, cross-style or module:Class."),
+]
+PresetName = Annotated[
+    str | None, typer.Option(help="cpu, gpu or paper. By default it follows the hardware.")
+]
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, in TOML.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
+]
+Seed = Annotated[int | None, typer.Option(help="Seeds all that is random. The default is 0.")]
+
+
+def _learning_command(name: str) -> Callable[..., None]:
+    def command(
+        data: Data,
+        out: Out,
+        pattern: Pattern = None,
+        source: Source = None,
+        source_pattern: SourcePattern = None,
+        start: Start = None,
+        method: MethodName = None,
+        preset: PresetName = None,
+        minutes: Minutes = None,
+        seed: Seed = None,
+        monitor: Annotated[
+            Path | None,
+            typer.Option(metavar="DATA", help="Labelled crops to plot true scores on, no more."),
+        ] = None,
+        monitor_pattern: Annotated[
+            str | None, typer.Option(help="The layout of --monitor.")
+        ] = None,
+        boxes: Annotated[
+            Path | None,
+            typer.Option(metavar="FILE", help="Your own part boxes, as YOLO text or COCO JSON."),
+        ] = None,
+        config: Config = None,
+        assignments: Assignments = None,
+    ) -> None:
+        from samecar.settings import from_user
+
+        settings = from_user(config, assignments or [])
+        from samecar.workflows import adapt as workflow
+
+        getattr(workflow, name)(
+            data,
+            out,
+            pattern=pattern,
+            source=source,
+            source_pattern=source_pattern,
+            start=start,
+            method=method,
+            preset=preset,
+            minutes=minutes,
+            seed=seed,
+            monitor=monitor,
+            monitor_pattern=monitor_pattern,
+            boxes=boxes,
+            settings=settings,
+        )
+
+    return command
+
+
+app.command("adapt", help="Learn a model from unlabelled crops, and report whether it worked.")(
+    _learning_command("adapt")
+)
+app.command("train", help="Learn a model from labelled crops.")(_learning_command("train"))
+
+
+@app.command()
+def demo(out: Out = Path("runs/demo"), minutes: Minutes = None) -> None:
+    """Adapt on a rendered town, in about three minutes."""
+    from samecar.workflows.demo import demo as run
+
+    before, after = run(out, minutes)
+    print("\nSynthetic data, scored on vehicles that the model never saw")
+    print(f"{'':8}{'mAP':>6}{'Rank-1':>8}")
+    for name, scores in (("before", before), ("after", after)):
+        print(f"{name:8}{scores.mAP:6.1f}{scores.rank1:8.1f}")

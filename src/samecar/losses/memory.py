@@ -1,0 +1,63 @@
+"""A memory of proxies to contrast embeddings with.
+
+With one proxy a cluster, this is the memory of Cluster Contrast (Dai et al., ACCV 2022). A proxy
+for each cluster and camera is the idea of CAP (Wang et al., AAAI 2021).
+"""
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+from torch.nn import functional as F
+
+from samecar.arrays import Floats, Ints, unit_rows
+from samecar.data.cues import group_means
+from samecar.settings import Group
+
+
+class Contrast(Group):
+    """`momentum` is the share of a proxy that stays at each update."""
+
+    momentum: float = Field(0.2, ge=0, le=1)
+    temperature: float = Field(0.05, gt=0)
+
+
+class ProxyMemory:
+    """Starts at the mean embedding of each cluster on each camera. `rows` index those images."""
+
+    def __init__(
+        self,
+        embeddings: Floats,
+        labels: Ints,
+        cameras: Ints | None,
+        settings: Contrast,
+        device: torch.device,
+    ) -> None:
+        self.settings = settings
+        pairs = np.column_stack([labels, np.zeros_like(labels) if cameras is None else cameras])
+        proxy_of = np.full(len(labels), -1)
+        owners, proxy_of[labels >= 0] = np.unique(pairs[labels >= 0], axis=0, return_inverse=True)
+        self.proxies = torch.from_numpy(unit_rows(group_means(embeddings, proxy_of))).to(device)
+        self.cluster, self.camera = torch.from_numpy(owners).to(device).unbind(1)
+        self.proxy_of = proxy_of
+
+    def cluster_loss(self, embeddings: Tensor, rows: Ints) -> Tensor:
+        """The mean of -log softmax, over all proxies, at each proxy of the image's cluster."""
+        own = self.cluster[self.proxy_of[rows], None] == self.cluster
+        return -((self._logits(embeddings).log_softmax(1) * own).sum(1) / own.sum(1)).mean()
+
+    def camera_loss(self, embeddings: Tensor, rows: Ints) -> Tensor:
+        """Cross-entropy among the proxies of the image's own camera."""
+        proxy = torch.from_numpy(self.proxy_of[rows]).to(self.proxies.device)
+        elsewhere = self.camera[proxy, None] != self.camera
+        return F.cross_entropy(self._logits(embeddings).masked_fill(elsewhere, -torch.inf), proxy)
+
+    @torch.no_grad()
+    def update(self, embeddings: Tensor, rows: Ints) -> None:
+        """Move each image's proxy towards it, one image after another. Call after `backward`."""
+        for embedding, proxy in zip(embeddings, self.proxy_of[rows], strict=True):
+            moved = embedding.lerp(self.proxies[proxy], self.settings.momentum)
+            self.proxies[proxy] = F.normalize(moved, dim=0)
+
+    def _logits(self, embeddings: Tensor) -> Tensor:
+        return embeddings @ self.proxies.T / self.settings.temperature

@@ -1,0 +1,71 @@
+"""Pseudo-labels that are fit to train on, or the reason why there are none."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from samecar.arrays import Floats, Ints
+from samecar.data.cues import Cues
+from samecar.data.subset import Subset
+from samecar.errors import TrainingError
+from samecar.methods.settings import Settings
+from samecar.neighbours.clustering import pseudo_labels
+from samecar.progress import say
+
+FEWEST_CLUSTERS = 4
+_LARGEST_SHARE = 0.5
+_RETRIES = 4
+
+
+@dataclass(frozen=True)
+class Clusterer:
+    """Groups one set of images, afresh each round."""
+
+    images: Subset
+    settings: Settings
+
+    @cached_property
+    def cues(self) -> Cues:
+        return Cues.of(self.images)
+
+    def cluster(self, embeddings: Floats) -> Ints:
+        return self.labels(self.features(embeddings))
+
+    def features(self, embeddings: Floats) -> Floats:
+        if not self.settings.centring:
+            return embeddings
+        return self.cues.join(embeddings, self.settings.colour)
+
+    def labels(self, features: Floats, tracks: Ints | None = None) -> Ints:
+        """If clustering goes wrong, try again with looser clusters or smaller neighbourhoods."""
+        options, cameras = self.settings.clustering.model_dump(), self.images.cameras
+        for retries_left in reversed(range(1 + _RETRIES)):
+            labels = pseudo_labels(features, cameras, tracks=tracks, **options)
+            if (fault := _fault(labels, cameras)) is None:
+                return labels
+            if (labels >= 0).mean() < _LARGEST_SHARE:
+                options |= {"eps": (2 * options["eps"] + 1) / 3, "min_samples": 2}
+            else:
+                options |= {"k1": max(3, options["k1"] // 2), "k2": max(1, options["k2"] // 2)}
+                options |= {"eps": 0.9 * options["eps"], "min_samples": 2}
+            if retries_left:
+                say(f"Clustering again with k1={options['k1']}, eps={options['eps']:.2f}: {fault}.")
+        raise TrainingError(
+            f"Stopped before training on bad clusters: {fault}. Adapting needs crops of several "
+            "vehicles, each seen more than once."
+        )
+
+
+def _fault(labels: Ints, cameras: Ints | None) -> str | None:
+    clustered = labels >= 0
+    sizes = np.bincount(labels[clustered])
+    if len(sizes) < FEWEST_CLUSTERS:
+        return f"the images form {len(sizes)} clusters"
+    if sizes.max() > _LARGEST_SHARE * len(labels):
+        return f"one cluster holds {sizes.max() / len(labels):.0%} of the images"
+    if cameras is not None and len(sizes) <= len(np.unique(cameras)):
+        pairs = np.unique(np.column_stack([labels, cameras])[clustered], axis=0)
+        if len(pairs) == len(sizes) == len(np.unique(pairs[:, 1])):
+            return "each cluster is one camera's images"
+    return None

@@ -1,0 +1,125 @@
+"""Cross-style pre-training and feature cross-division.
+
+"Unsupervised Vehicle Re-Identification Based on Cross-Style Semi-Supervised Pre-Training and
+Feature Cross-Division": translate the source X to the target's style G(X), pre-train on both,
+then fine-tune on clusters of cross-divided features. docs/cross-style.md maps each equation.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from samecar.data.subset import Subset
+from samecar.methods.classifying import Classifying
+from samecar.methods.job import Exhibit, Job
+from samecar.methods.method import Method
+from samecar.methods.semi_supervised import SemiSupervised
+from samecar.methods.settings import AS_PUBLISHED, ON_A_GPU, Settings, Training
+from samecar.methods.trainer import Trainer
+from samecar.settings import merge
+from samecar.style.cycle_gan import CycleGAN, Style
+from samecar.style.translation import RECORD_FILE, Translation, write_translation
+
+_FCD = {"clustering.partitions": 3}
+_PUBLISHED_GAN = {"width": 64, "blocks": 9, "light": False, "load": 286, "patch": 256, "rate": 2e-4}
+_EPOCHS = {"optimiser": "sgd", "rate": 0.05, "schedule": "constant"}
+_EPOCHS |= {"rounds": 10, "steps": None, "vehicles": 4}
+
+
+class CrossStyleSettings(Settings):
+    """`pretrain_on` and `tune_on` give the baselines of Table 4. "both" is CSP."""
+
+    style: Style = Style()
+    translation: Path | None = None
+    """A folder that `stylize` wrote, to use in place of training a translator."""
+    pretrain_on: Literal["both", "source", "translated"] = "both"
+    tune_on: Literal["target", "translated"] = "target"
+    translated_labels: Literal["original", "predicted"] = "original"
+
+
+class CrossStyle(Method):
+    """Fine-tuning is the plain outline, with the features cross-divided for clustering."""
+
+    settings_class = CrossStyleSettings
+    needs_source = True
+    presets = {
+        "cpu": merge(_FCD, {"pretraining": {"rounds": 2}}),
+        "gpu": merge(
+            ON_A_GPU, _FCD, {"style": {"width": 64, "blocks": 6, "load": 224, "patch": 128}}
+        )
+        | {"style.steps": 2000, "style.rate": 2e-4},
+        "paper": merge(
+            ON_A_GPU,
+            AS_PUBLISHED,
+            _FCD,
+            {"network": {"size": 256, "pooling": "average", "last_stride": 2}, "held_out": 0},
+            {"style": _PUBLISHED_GAN | {"batch": 1, "rounds": 200, "steps": 1000}},
+            {"training": _EPOCHS, "pretraining": _EPOCHS},
+        ),
+    }
+
+    @classmethod
+    def supervised(cls, job: Job, images: Subset, plan: Training) -> Trainer:
+        return Classifying(job, images, plan)
+
+    @classmethod
+    def pretrain(cls, job: Job) -> None:
+        settings, source = _settings(job), job.source
+        if source is None:
+            return
+        needs_translation = settings.pretrain_on != "source" or settings.tune_on == "translated"
+        translated = _translated(job, source) if needs_translation else source
+        first = translated if settings.pretrain_on == "translated" else source
+        job.train("Pre-training", Classifying(job, first, settings.pretraining), share=0.15)
+        if settings.pretrain_on == "both":
+            predict = settings.translated_labels == "predicted"
+            job.train(
+                "Cross-style pre-training", SemiSupervised(job, source, translated, predict), 0.25
+            )
+
+    @classmethod
+    def adapt(cls, job: Job) -> None:
+        images = job.target
+        if _settings(job).tune_on == "translated" and job.source is not None:
+            translated = _translation(job, job.source).images(job.source, job.run.cache)
+            unlabelled = replace(
+                translated.decoded, crops=translated.decoded.crops.without_labels()
+            )
+            images = Subset.whole(unlabelled)
+        job.train("Adapting", cls(job, images, job.settings.training))
+
+    @classmethod
+    def departures(cls, settings: Settings) -> list[str]:
+        assert isinstance(settings, CrossStyleSettings)
+        return [
+            f"CycleGAN stops after {settings.style.rounds * settings.style.steps:,} steps, and "
+            "not after 200 passes over the source.",
+            "The soft-label loss has the delta term of Eq. 2, which Eq. 3 leaves out.",
+            "The classifiers and the clustering are our choices: the paper gives none.",
+        ]
+
+
+def _settings(job: Job) -> CrossStyleSettings:
+    assert isinstance(job.settings, CrossStyleSettings)
+    return job.settings
+
+
+def _translated(job: Job, source: Subset) -> Subset:
+    translation = _translation(job, source)
+    text = (
+        "The source, redrawn in the target's style and then back again. "
+        f"{translation.record.colour_kept:.0%} of the vehicles kept their colour."
+    )
+    job.exhibits.append(Exhibit("Translation", text, translation.examples()))
+    return translation.images(source, job.run.cache)
+
+
+def _translation(job: Job, source: Subset) -> Translation:
+    settings = _settings(job)
+    folder = settings.translation or job.run.folder / "translation"
+    if settings.translation is None and job.devices.agree(not (folder / RECORD_FILE).exists()):
+        gan = CycleGAN(source, job.target, settings.style, job.devices, settings.seed)
+        job.run_stage("Translating", gan, settings.style.pace, share=0.35)
+        write_translation(gan, folder)
+        job.devices.fabric.barrier()
+    return Translation.open(folder, source)

@@ -1,0 +1,177 @@
+"""Dual-level viewpoint learning.
+
+"Dual-Level Viewpoint-Learning for Cross-Domain Vehicle Re-Identification": label each image's
+angle and orientation, pre-train PLPNet with the angle-bias loss, then adapt by meta-learning
+across orientations. docs/dual-view.md maps each equation to its function.
+"""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+from torch import Tensor
+from torch.func import functional_call
+
+from samecar.arrays import Ints
+from samecar.data.sampling import Sampler
+from samecar.data.subset import Subset
+from samecar.engine.learner import Figures, descend, total
+from samecar.losses.angle_bias import AngleBias
+from samecar.losses.meta import look_ahead
+from samecar.methods.classifying import Classifying
+from samecar.methods.job import Exhibit, Job
+from samecar.methods.method import Method
+from samecar.methods.orientations import split_by_orientation
+from samecar.methods.settings import AS_PUBLISHED, ON_A_GPU, Settings, Training
+from samecar.methods.trainer import Trainer
+from samecar.networks.architecture import PYCONV
+from samecar.settings import merge
+from samecar.viewpoint.angles import NO_ANGLE, orientations
+from samecar.viewpoint.drawing import draw_parts
+from samecar.viewpoint.labels import label_viewpoints
+
+_PLPNET = {"network.pyramid": True, "network.stripes": 2}
+# Eq. 4 and 5 sum over a batch of 64 at a rate of 0.00035, and our losses are means.
+_SGD = {"optimiser": "sgd", "rate": 64 * 0.00035, "schedule": "constant", "vehicles": 16}
+_EPOCHS = _SGD | {"rounds": 50, "steps": None}
+
+
+class DualViewSettings(Settings):
+    """`bins` is the paper's N, and `split` its lambda. With no `inner_rate`, the outer is used."""
+
+    angle: AngleBias = AngleBias()
+    bins: int = Field(18, ge=1, le=180)
+    split: float = Field(0.6, gt=0, lt=1)
+    meta: Literal["second-order", "first-order", "off"] = "second-order"
+    inner_rate: float | None = Field(0.005, gt=0)
+    detector: Path | None = None
+
+
+class Angled(Trainer):
+    """Knows its images' viewpoints, and adds the angle-bias loss to another trainer's."""
+
+    labels: Ints
+
+    def __init__(self, job: Job, images: Subset, plan: Training) -> None:
+        assert isinstance(job.settings, DualViewSettings)
+        boxes = job.boxes if images.decoded is job.target.decoded else None
+        found = label_viewpoints(images.decoded, boxes=boxes, detector=job.settings.detector)
+        super().__init__(job, images, plan)
+        self.settings = job.settings
+        self.angles, self.yaws = found.angle[images.rows], found.yaw[images.rows]
+        self.boxes = found.boxes[images.rows]
+
+    def angle_loss(self, embeddings: Tensor, rows: Ints) -> dict[str, Tensor]:
+        angles = self.tensor(np.where(self.angles[rows] == NO_ANGLE, np.nan, self.angles[rows]))
+        return {
+            "angle_loss": self.settings.angle(embeddings, self.tensor(self.labels[rows]), angles)
+        }
+
+
+class AnglePretraining(Angled, Classifying):
+    """Section 3.3: cross-entropy and the angle-bias loss on labelled images."""
+
+    def losses(self, embeddings: Tensor, rows: Ints) -> dict[str, Tensor]:
+        return super().losses(embeddings, rows) | self.angle_loss(embeddings, rows)
+
+
+class DualView(Angled, Method):
+    """Section 3.4: what is learnt on some orientations must help on the others."""
+
+    settings_class = DualViewSettings
+    takes_boxes = True
+    presets = {
+        "cpu": merge(
+            _PLPNET,
+            {"pretraining": {"rounds": 2, "views": 2, "vehicles": 24}},
+            {"training": {"rounds": 8, "steps": 20, "vehicles": 6}},
+        ),
+        "gpu": merge(ON_A_GPU, _PLPNET),
+        "paper": merge(
+            ON_A_GPU,
+            AS_PUBLISHED,
+            _PLPNET,
+            {"network.pooling": "average", "network.last_stride": 2, "inner_rate": None},
+            {"training": _EPOCHS, "pretraining": _EPOCHS, "most_images": 30_000, "held_out": 0},
+        ),
+    }
+
+    @classmethod
+    def supervised(cls, job: Job, images: Subset, plan: Training) -> Trainer:
+        return AnglePretraining(job, images, plan)
+
+    @classmethod
+    def adapt(cls, job: Job) -> None:
+        method = cls(job, job.target, job.settings.training)
+        job.exhibits.append(method.detected_parts())
+        job.train("Adapting", method)
+
+    @classmethod
+    def departures(cls, settings: Settings) -> list[str]:
+        grown = ["PLPNet is grown from a timm ResNet, and not from PyConv's ImageNet weights."]
+        return [
+            *([] if settings.network.backbone == PYCONV else grown),
+            "The parts come from a small detector of ours, and not from YOLOv4 on CompCars.",
+            "Eq. 1 and Eq. 3 follow the paper's text, since both are misprinted.",
+            "The stripes, margin, beta and classifiers are our choices: the paper gives none.",
+        ]
+
+    def start_round(self, progress: float, random: Generator) -> Figures:
+        figures = super().start_round(progress, random)
+        bins = self.settings.bins
+        # Where too few images have an angle, the dense yaw gives the orientations.
+        binnings = orientations(self.angles, bins), (self.yaws * bins / 360).astype(np.int64)
+        chosen = split_by_orientation(binnings, self.labels >= 0, self.settings.split, random)
+        self.sides = [Sampler(np.where(side, self.labels, -1)) for side in (chosen, ~chosen)]
+        return figures
+
+    def losses(self, embeddings: Tensor, rows: Ints) -> dict[str, Tensor]:
+        return super().losses(embeddings, rows) | self.angle_loss(embeddings, rows)
+
+    def step(self, random: Generator) -> Figures:
+        if self.settings.meta == "off":
+            return self._plain_step(random)
+        devices = self.job.devices
+        seen, unseen = (
+            side.draw(self.plan.vehicles, self.plan.views, random) for side in self.sides
+        )
+        embeddings = devices.forward(self.network, self.batch(seen, random))
+        train_loss, temporary = look_ahead(
+            total(self.losses(embeddings, seen)),
+            {k: weight for k, weight in self.network.named_parameters() if weight.requires_grad},
+            self.settings.inner_rate or self.optimisers[0].param_groups[0]["lr"],
+            second_order=self.settings.meta == "second-order",
+            mean=devices.mean,
+        )
+        ahead = devices.forward(
+            lambda images: functional_call(self.network, dict(temporary), images),
+            self.batch(unseen, random),
+        )
+        test_loss = total(self.losses(ahead, unseen))
+        figures = descend({"meta_train_loss": train_loss, "meta_test_loss": test_loss})
+        self.remember(embeddings, seen)
+        self.remember(ahead, unseen)
+        return figures
+
+    def _plain_step(self, random: Generator) -> Figures:
+        """Learn from as many images as a meta step does, so that the two compare fairly."""
+        return self.learn_from(
+            self.sampler.draw(2 * self.plan.vehicles, self.plan.views, random), random
+        )
+
+    def detected_parts(self) -> Exhibit:
+        """Figure 4: the parts that were found in the brightest and the darkest images."""
+        rows = np.arange(0, len(self.images), len(self.images) // 100 + 1)
+        rows = rows[np.argsort(self.images.pixels(rows).mean((1, 2, 3)))]
+        count = int((self.angles != NO_ANGLE).sum())
+        return Exhibit(
+            "Detected parts",
+            f"All five parts were found in {count:,} of {len(self.angles):,} training images "
+            f"({count / len(self.angles):.0%}). The others have no angle, and still train.",
+            [
+                (caption, [draw_parts(self.images.picture(row), self.boxes[row]) for row in shown])
+                for caption, shown in (("Bright", rows[-9:]), ("Dark", rows[:9]))
+            ],
+        )

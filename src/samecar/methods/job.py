@@ -1,0 +1,90 @@
+"""All that a method is given to work with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from samecar.arrays import Floats
+from samecar.data.subset import Subset
+from samecar.engine.devices import Devices
+from samecar.engine.learner import Figures, Learner
+from samecar.engine.loop import train
+from samecar.engine.pace import Pace
+from samecar.engine.run import Run
+from samecar.methods.settings import Settings
+from samecar.networks.embedder import Embedder
+
+if TYPE_CHECKING:
+    from samecar.methods.trainer import Trainer
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """Something that a method wants in the report, with captioned rows of pictures."""
+
+    title: str
+    text: str
+    rows: list[tuple[str, list[Image.Image]]] = field(default_factory=list)
+
+
+@dataclass
+class Job:
+    """The network to improve, and the images to do it with. `target` has no vehicles."""
+
+    settings: Settings
+    run: Run
+    network: Embedder
+    target: Subset
+    source: Subset | None = None
+    boxes: Path | None = None
+    deadline: float | None = None
+    """When training must be over, by `perf_counter`, if there is a budget."""
+    monitor: Callable[[Embedder], Figures] | None = None
+    exhibits: list[Exhibit] = field(default_factory=list)
+
+    @property
+    def devices(self) -> Devices:
+        return self.run.devices
+
+    def embed(self, network: Embedder, images: Subset) -> Floats:
+        """Embed for clustering, which does without the mirror image to take half the time."""
+        return self.devices.embed(self.devices.hardware.for_inference(network).one_sided, images)
+
+    def train(self, stage: str, trainer: "Trainer", share: float = 1.0) -> None:
+        """Train the network for a stage, which gets `share` of the time that is left."""
+
+        def observe() -> Figures:
+            return self.monitor(trainer.result) if self.monitor else {}
+
+        pace = Pace(trainer.plan.rounds, trainer.steps_a_round)
+        self.run_stage(stage, trainer, pace, share, observe)
+        self.network.load_state_dict(trainer.result.state_dict())
+
+    def run_stage(
+        self,
+        stage: str,
+        learner: Learner,
+        pace: Pace,
+        share: float,
+        observe: Callable[[], Figures] = dict,
+    ) -> None:
+        """Train anything under this run's folder, seed and budget."""
+        began = perf_counter()
+        if self.deadline is not None:
+            pace.seconds = self.devices.agree(max(share * (self.deadline - began), 1.0))
+        train(
+            learner,
+            pace,
+            stage=stage,
+            devices=self.devices,
+            checkpoint=self.run.checkpoint(stage),
+            seed=self.settings.seed,
+            observe=observe,
+        )
+        if self.deadline is not None:
+            # Charge for what an earlier process spent on this stage, and not for monitoring.
+            self.deadline += perf_counter() - began - pace.spent

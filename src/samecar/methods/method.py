@@ -1,0 +1,90 @@
+"""Self-training on pseudo-labels: the outline that every method fills in."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from torch import Tensor
+
+from samecar.arrays import Floats, Ints
+from samecar.data.sampling import Sampler
+from samecar.data.subset import Subset
+from samecar.engine.learner import Figures
+from samecar.losses.memory import ProxyMemory
+from samecar.methods.clusters import Clusterer
+from samecar.methods.job import Job
+from samecar.methods.settings import ON_A_GPU, Preset, Settings, Training
+from samecar.methods.trainer import Trainer
+from samecar.settings import Layer
+
+PRETRAINING_SHARE = 0.3
+
+
+class Method(Trainer):
+    """Each round embeds the images, clusters them, and contrasts batches with the clusters.
+
+    Given images whose vehicles are known, it trains on those in place of clusters.
+    """
+
+    settings_class: ClassVar[type[Settings]] = Settings
+    presets: ClassVar[Mapping[Preset, Layer]] = {"cpu": {}, "gpu": ON_A_GPU}
+    needs_source: ClassVar[bool] = False
+    takes_boxes: ClassVar[bool] = False
+
+    labels: Ints
+    memory: ProxyMemory
+
+    @classmethod
+    def supervised(cls, job: Job, images: Subset, plan: Training) -> Trainer:
+        """Return how this method learns from labelled images."""
+        return cls(job, images, plan)
+
+    @classmethod
+    def pretrain(cls, job: Job) -> None:
+        """Do all that comes before adapting to the target."""
+        if job.source is not None:
+            trainer = cls.supervised(job, job.source, job.settings.pretraining)
+            job.train("Pre-training", trainer, PRETRAINING_SHARE)
+
+    @classmethod
+    def adapt(cls, job: Job) -> None:
+        job.train("Adapting", cls(job, job.target, job.settings.training))
+
+    @classmethod
+    def departures(cls, settings: Settings) -> list[str]:
+        """Say where the `paper` preset still differs from the paper."""
+        return []
+
+    def start_round(self, progress: float, random: Generator) -> Figures:
+        embeddings = self.embeddings(progress)
+        known = self.images.vehicles
+        self.labels = self.cluster(embeddings, progress) if known is None else known
+        self.memory = self.make_memory(embeddings)
+        self.sampler = self.make_sampler()
+        clusters = len(np.unique(self.labels[self.labels >= 0]))
+        return {"clusters": clusters, "unclustered": int((self.labels < 0).sum())}
+
+    def embeddings(self, progress: float) -> Floats:
+        return self.job.embed(self.result, self.images)
+
+    def cluster(self, embeddings: Floats, progress: float) -> Ints:
+        return self.clusterer.cluster(embeddings)
+
+    @cached_property
+    def clusterer(self) -> Clusterer:
+        return Clusterer(self.images, self.job.settings)
+
+    def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
+        settings = self.job.settings.memory
+        return ProxyMemory(embeddings, self.labels, cameras, settings, self.hardware.device)
+
+    def make_sampler(self) -> Sampler:
+        return Sampler(self.labels)
+
+    def losses(self, embeddings: Tensor, rows: Ints) -> dict[str, Tensor]:
+        return {"cluster_loss": self.memory.cluster_loss(embeddings, rows)}
+
+    def remember(self, embeddings: Tensor, rows: Ints) -> None:
+        self.memory.update(embeddings, rows)

@@ -1,0 +1,84 @@
+"""The settings that every method has. The defaults are those of `auto` on a CPU."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from samecar.data.augment import Augmentation
+from samecar.losses.memory import Contrast
+from samecar.networks.architecture import Architecture
+from samecar.settings import Group
+
+Preset = Literal["cpu", "gpu", "paper"]
+
+
+class Training(Group):
+    """One stage of training. A batch is `vehicles` x `views` images."""
+
+    rounds: int = Field(10, ge=0)
+    steps: int | None = Field(30, ge=1)
+    """Steps a round. With none, a round sees as many images as there are."""
+    vehicles: int = Field(16, ge=2)
+    views: int = Field(4, ge=1)
+    optimiser: Literal["adam", "sgd"] = "adam"
+    rate: float = Field(0.00035, gt=0)
+    decay: float = Field(0.0005, ge=0)
+    schedule: Literal["one_cycle", "two_cuts", "late_decay", "constant"] = "one_cycle"
+    frozen: int = Field(0, ge=0, le=3)
+    """How many of a ResNet's first stages keep their weights, which saves their gradients."""
+
+
+class Clustering(Group):
+    """The arguments of `pseudo_labels`."""
+
+    k1: int = Field(15, ge=2)
+    k2: int = Field(4, ge=1)
+    eps: float = Field(0.5, gt=0, lt=1)
+    min_samples: int = Field(3, ge=1)
+    camera_penalty: float = Field(0.1, ge=0)
+    partitions: int = Field(1, ge=1)
+
+
+AS_PUBLISHED = {
+    "clustering": {"k1": 30, "k2": 6, "eps": 0.6, "min_samples": 4, "camera_penalty": 0},
+    "augment": {"scale": (1, 1), "shift": 0.04, "shear": 0, "brightness": 0},
+    "network.stages": {4: 1},
+    "network.mirror": False,
+    "training.frozen": 0,
+    "pretraining.frozen": 0,
+    "centring": False,
+}
+"""The field's standard clustering and augmentation, with everything of ours turned off."""
+
+ON_A_GPU = {
+    "network.backbone": "timm/resnet50.tv_in1k",
+    "network.size": 224,
+    "training": {"rounds": 30, "steps": 200, "vehicles": 16, "frozen": 0},
+    "pretraining": {"rounds": 10, "steps": 200, "vehicles": 16, "frozen": 0},
+}
+
+
+class Settings(Group):
+    """A method with settings of its own subclasses this."""
+
+    method: str = "auto"
+    preset: Preset = "cpu"
+    seed: int = Field(0, ge=0)
+    minutes: float | None = Field(None, gt=0)
+    weights: Path | None = None
+    """A local copy of the backbone's ImageNet weights."""
+    held_out: float = Field(0.08, ge=0, le=0.5)
+    """The share of the target that training never sees, on which the verdict is reached."""
+    most_images: int | None = Field(None, ge=1)
+    """Learn from a random sample of the target, if it has more than this."""
+    network: Architecture = Architecture()
+    training: Training = Training()
+    pretraining: Training = Training(rounds=4)
+    clustering: Clustering = Clustering()
+    memory: Contrast = Contrast()
+    centring: bool = True
+    """Whether each camera's and view's mean is taken out of the features before clustering."""
+    colour: float = Field(0.5, ge=0)
+    """The weight of a colour histogram beside the centred features."""
+    augment: Augmentation = Augmentation()

@@ -1,0 +1,82 @@
+"""What all training of an embedding network has in common."""
+
+from abc import abstractmethod
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from samecar.arrays import Ints, Pixels
+from samecar.data.sampling import Sampler
+from samecar.data.subset import Subset
+from samecar.engine.learner import Figures, Learner, descend
+from samecar.engine.schedules import SCHEDULES
+from samecar.methods.job import Job
+from samecar.methods.settings import Training
+from samecar.networks.embedder import Embedder
+
+
+class Trainer(Learner):
+    """Draws a batch from `sampler`, augments and embeds it, and descends the sum of `losses`."""
+
+    sampler: Sampler
+
+    def __init__(self, job: Job, images: Subset, plan: Training) -> None:
+        super().__init__()
+        self.job, self.images, self.plan = job, images, plan
+        self.hardware = job.devices.hardware
+        self.network = self.hardware.prepare(job.network).train()
+        _freeze(self.network.backbone, plan.frozen)
+        weights = [weight for weight in self.network.parameters() if weight.requires_grad]
+        self.optimisers = [
+            torch.optim.Adam(weights, plan.rate, weight_decay=plan.decay, fused=True)
+            if plan.optimiser == "adam"
+            else torch.optim.SGD(weights, plan.rate, momentum=0.9, weight_decay=plan.decay)
+        ]
+
+    @property
+    def result(self) -> Embedder:
+        """The network that this stage hands on."""
+        return self.network
+
+    @property
+    def steps_a_round(self) -> int:
+        return self.plan.steps or -(-len(self.images) // (self.plan.vehicles * self.plan.views))
+
+    @abstractmethod
+    def losses(self, embeddings: Tensor, rows: Ints) -> dict[str, Tensor]:
+        """Return each weighted term of the loss, for these rows of the images."""
+
+    def remember(self, embeddings: Tensor, rows: Ints) -> None:
+        """See the batch's embeddings once their gradients have been taken."""
+
+    def step(self, random: Generator) -> Figures:
+        return self.learn_from(
+            self.sampler.draw(self.plan.vehicles, self.plan.views, random), random
+        )
+
+    def learn_from(self, rows: Ints, random: Generator) -> Figures:
+        embeddings = self.job.devices.forward(self.network, self.batch(rows, random))
+        figures = descend(self.losses(embeddings, rows))
+        self.remember(embeddings, rows)
+        return figures
+
+    def batch(self, rows: Ints, random: Generator) -> Tensor:
+        return self.job.settings.augment(self.hardware.images(self.pixels(rows)), random)
+
+    def pixels(self, rows: Ints) -> Pixels:
+        return self.images.pixels(rows)
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.hardware.device)
+
+    def rate(self, progress: float) -> float:
+        return SCHEDULES[self.plan.schedule](progress)
+
+
+def _freeze(backbone: nn.Module, stages: int) -> None:
+    names = [name for name, _ in backbone.named_children()]
+    count = names.index(f"layer{stages}") + 1 if f"layer{stages}" in names else 0
+    for place, layer in enumerate(backbone.children()):
+        layer.requires_grad_(place >= count)

@@ -1,0 +1,79 @@
+"""Rows of crops that let a person check clusters and matches by eye."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from samecar.arrays import Floats, Ints
+from samecar.data.sampling import members
+from samecar.data.subset import Subset
+from samecar.report.findings import Comparison
+
+_CLUSTERS_SHOWN, _QUERIES_SHOWN, _TOP = 6, 5, 10
+
+
+class Tile(NamedTuple):
+    """A crop. `mark` is "query", "right", "wrong" or empty."""
+
+    picture: Image.Image
+    path: str
+    camera: str
+    mark: str = ""
+
+
+class Strip(NamedTuple):
+    """A captioned row of crops."""
+
+    caption: str
+    tiles: list[Tile]
+
+
+def cluster_strips(
+    images: Subset, embeddings: Floats, clusters: Ints
+) -> tuple[list[Strip], list[Strip]]:
+    """Return clusters of middling tightness, and the loosest ones."""
+    found = members(clusters)
+    tightness = [np.linalg.norm(embeddings[rows].mean(0)) for rows in found]
+    ordered = [found[place] for place in np.argsort(tightness)]
+    count = min(_CLUSTERS_SHOWN, len(ordered) // 3)
+    middle = (len(ordered) - count) // 2
+
+    def strip(rows: Ints) -> Strip:
+        # From the most central image to the least, so that a stranger shows at the end.
+        rows = rows[np.argsort(-embeddings[rows] @ embeddings[rows].mean(0))]
+        shown = rows[np.linspace(0, len(rows) - 1, min(len(rows), _TOP + 1)).astype(int)]
+        return Strip(f"{len(rows):,} images", [_tile(images, row) for row in shown])
+
+    typical, doubtful = ordered[middle : middle + count], ordered[:count]
+    return [strip(rows) for rows in typical], [strip(rows) for rows in doubtful]
+
+
+def match_strips(compared: Comparison, candidates: Ints) -> Iterator[tuple[Strip, Strip]]:
+    """Yield a few queries' top matches on other cameras, before and after."""
+    images = compared.images
+    cameras, vehicles = images.cameras, images.vehicles
+
+    def strip(caption: str, embeddings: Floats, query: int) -> Strip:
+        others = np.arange(len(images)) != query
+        if cameras is not None and (cameras != cameras[query]).any():
+            others = cameras != cameras[query]
+        rows = np.flatnonzero(others)
+        best = rows[np.argsort(-(embeddings @ embeddings[query])[rows])[:_TOP]]
+        tiles = [_tile(images, query, "query")]
+        for row in best:
+            mark = (
+                "" if vehicles is None else "right" if vehicles[row] == vehicles[query] else "wrong"
+            )
+            tiles.append(_tile(images, row, mark))
+        return Strip(caption, tiles)
+
+    for query in np.random.default_rng(0).permutation(candidates)[:_QUERIES_SHOWN]:
+        yield strip("Before", compared.before, query), strip("After", compared.after, query)
+
+
+def _tile(images: Subset, row: int, mark: str = "") -> Tile:
+    crops, place = images.decoded.crops, images.rows[row]
+    camera = "" if crops.camera is None else crops.camera[place]
+    return Tile(images.picture(row), crops.paths[place], camera, mark)

@@ -1,0 +1,1 @@
+"""Redrawing one set of images in the style of another, with CycleGAN."""
