@@ -34,6 +34,7 @@ def jaccard(similarity, k1, k2, ranked_by=None, scales=1.0):
 
 def labels(similarity, k1=30, k2=6, eps=0.6, min_samples=4, ranked_by=None):
     distances = jaccard(similarity, k1, k2, ranked_by)
+    distances = distances.round(12)  # Some are exactly eps.
     return DBSCAN(eps=eps, min_samples=min_samples, metric="precomputed").fit_predict(distances)
 
 
@@ -43,3 +44,23 @@ def blobs(count, width=24, vehicles=12, noise=0.9, seed=0):
     ids = random.integers(vehicles, size=count)
     rows = random.normal(size=(vehicles, width))[ids] + noise * random.normal(size=(count, width))
     return (rows * random.uniform(0.5, 3, size=(count, 1))).astype(np.float32), ids
+
+
+def pseudo_labels(features):
+    return labels(cosines(features, features))
+
+
+def cross_divided(features, windows):
+    """The mean of the global cosine and each window's."""
+    parts = [features, *(features[:, start:stop] for start, stop in windows)]
+    return np.mean([cosines(part, part) for part in parts], axis=0)
+
+
+def reranked(queries, gallery=None, k1=20, k2=6, original_share=0.3):
+    """Zhong et al.'s final distance from each query to each gallery row, or to each other."""
+    rows = queries if gallery is None else np.vstack([queries, gallery])
+    similarity = cosines(rows, rows)
+    farthest = (2 - 2 * similarity).max(axis=1, keepdims=True)
+    distances = (1 - original_share) * jaccard(similarity, k1 + 1, k2, scales=farthest)
+    distances += original_share * (2 - 2 * similarity) / farthest
+    return distances if gallery is None else distances[: len(queries), len(queries) :]

@@ -10,6 +10,9 @@ from samecar.neighbours.jaccard import Encoding, encode, near
 from samecar.neighbours.search import rank_neighbours
 from samecar.neighbours.space import Space
 
+_ROUNDING = 1e-5
+"""Many pairs can lie exactly at eps, as at 0.5 with k2 = 3 or 6. They are all close."""
+
 
 def pseudo_labels(
     features: Features,
@@ -53,7 +56,7 @@ def dbscan(encoding: Encoding, eps: float, min_samples: int) -> Ints:
     """Label as scikit-learn does, but store no pairs: a parked car's frames are all close."""
     count = len(encoding.by_image.starts) - 1
     labels = np.full(count, -1)
-    _grow_clusters(encoding, np.float32(eps), int(min_samples), labels)
+    _grow_clusters(encoding, np.float32(eps + _ROUNDING), int(min_samples), labels)
     return labels
 
 

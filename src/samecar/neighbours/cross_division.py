@@ -23,7 +23,7 @@ def block_edges(width: int, partitions: int) -> Ints:
 def block_weights(rows: Floats, edges: Ints) -> Floats:
     """Return weights, as rows x blocks x cosines, that turn blocks' products into similarity.
 
-    The similarity of rows x and y is the sum over blocks b of `(x[b] @ y[b]) * (w[x, b] @ w[y, b])`.
+    The similarity of x and y is the sum over blocks b of `(x[b] @ y[b]) * (w[x, b] @ w[y, b])`.
     """
     blocks = np.split(rows, edges[1:-1], axis=1)
     squares = np.stack([np.einsum("ij,ij->i", block, block) for block in blocks], axis=1)

@@ -14,6 +14,7 @@ from scipy import sparse
 
 from samecar.arrays import Floats, Ints
 from samecar.neighbours.space import Space
+from samecar.neighbours.threads import in_threads, spans
 
 
 class Lines(NamedTuple):
@@ -39,8 +40,12 @@ def encode(space: Space, neighbours: Ints, k2: int, scales: Floats | None = None
     """
     vectors = _expanded_sets(neighbours)
     sizes = np.diff(vectors.indptr)
-    distances = 2 - 2 * space.between(vectors.indptr, vectors.indices)
-    weights = np.exp(-distances if scales is None else -distances / np.repeat(scales, sizes))
+    rows, members = np.repeat(np.arange(len(space)), sizes), vectors.indices.astype(np.int64)
+    parts = in_threads(
+        lambda span: space.between(rows[span], members[span]), spans(len(rows), 2**16)
+    )
+    distances = 2 - 2 * np.concatenate(parts)
+    weights = np.exp(-distances if scales is None else -distances / scales[rows])
     vectors.data = weights / np.repeat(np.add.reduceat(weights, vectors.indptr[:-1]), sizes)
     closest = neighbours[:, :k2]
     vectors = _graph(closest) @ vectors / closest.shape[1]
@@ -72,7 +77,7 @@ def near(encoding: Encoding, image: int, scratch: Floats, others: Ints, distance
 
 
 def _expanded_sets(neighbours: Ints) -> sparse.csr_array:
-    """Join each reciprocal set with its members' smaller sets that lie over two thirds within it."""
+    """Join each reciprocal set with its members' half sets that lie over two thirds within it."""
     sets = _reciprocal(neighbours)
     halves = _reciprocal(neighbours[:, : round(neighbours.shape[1] / 2) + 1])
     agreeing = sets.multiply(sets @ halves).tocsr()

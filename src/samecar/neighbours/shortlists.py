@@ -16,43 +16,53 @@ class Shortlists(NamedTuple):
 
     indices: Ints
     scores: Floats
-    cameras: Ints
+    own_cameras: Ints
+    candidates_cameras: Ints
     penalty: float
-
-    @classmethod
-    def empty(cls, count: int, length: int, cameras: Ints, penalty: float) -> "Shortlists":
-        indices = np.full((count, length), -1)
-        return cls(indices, np.full((count, length), -np.inf, np.float32), cameras, float(penalty))
 
     @classmethod
     def of_selves(cls, length: int, cameras: Ints, penalty: float) -> "Shortlists":
         """Start each row's list with the row itself, which nothing can displace."""
-        lists = cls.empty(len(cameras), length, cameras, penalty)
+        lists = cls(*_vacancies(len(cameras), length), cameras, cameras, float(penalty))
         lists.indices[:, 0], lists.scores[:, 0] = np.arange(len(cameras)), np.inf
         return lists
 
+    def take(self, rows: Ints) -> "Shortlists":
+        """Copy these rows' lists."""
+        return self._replace(
+            indices=self.indices[rows], scores=self.scores[rows], own_cameras=self.own_cameras[rows]
+        )
 
-@njit(cache=True, nogil=True)
+    def blank(self, rows: Ints, length: int) -> "Shortlists":
+        """Start empty lists for these rows, under the same penalty."""
+        indices, scores = _vacancies(len(rows), length)
+        return self._replace(indices=indices, scores=scores, own_cameras=self.own_cameras[rows])
+
+
+def _vacancies(count: int, length: int) -> tuple[Ints, Floats]:
+    return np.full((count, length), -1), np.full((count, length), -np.inf, np.float32)
+
+
+@njit(cache=True, nogil=True, inline="always")
 def offer(lists: Shortlists, row: int, candidate: int, similarity: np.float32) -> None:
     """Put a candidate in its place, unless it is too weak or is listed already."""
-    score = similarity
-    if lists.penalty and lists.cameras[row] == lists.cameras[candidate] >= 0:
+    indices, scores, score = lists.indices, lists.scores, similarity
+    if lists.penalty and lists.own_cameras[row] == lists.candidates_cameras[candidate] >= 0:
         score = np.float32(similarity - lists.penalty)
-    indices, scores = lists.indices[row], lists.scores[row]
-    place = len(indices) - 1
-    if score < scores[place] or (score == scores[place] and candidate > indices[place]):
-        return
-    listed = 0
-    for other in range(len(indices)):
-        listed += indices[other] == candidate
-    if listed:
-        return
-    while place and (
-        score > scores[place - 1] or (score == scores[place - 1] and candidate < indices[place - 1])
-    ):
-        indices[place], scores[place] = indices[place - 1], scores[place - 1]
-        place -= 1
-    indices[place], scores[place] = candidate, score
+    length = indices.shape[1]
+    ahead = listed = 0
+    # Counting takes no branches, which makes it faster than a search.
+    for place in range(length):
+        theirs, index = scores[row, place], indices[row, place]
+        ahead += (theirs > score) | ((theirs == score) & (index < candidate))
+        listed += index == candidate
+    if ahead < length and not listed:
+        for place in range(length - 1, ahead, -1):
+            indices[row, place], scores[row, place] = (
+                indices[row, place - 1],
+                scores[row, place - 1],
+            )
+        indices[row, ahead], scores[row, ahead] = candidate, score
 
 
 @njit(cache=True, nogil=True)
@@ -64,3 +74,11 @@ def offer_tile(lists: Shortlists, rows: Ints, candidates: Ints, tile: Floats) ->
             if tile[i, j] >= weakest:
                 offer(lists, row, candidates[j], tile[i, j])
                 weakest = lists.scores[row, -1]
+
+
+@njit(cache=True, nogil=True)
+def offer_pairs(lists: Shortlists, rows: Ints, candidates: Ints, similarities: Floats) -> None:
+    """Offer each candidate to its own row."""
+    for pair, row in enumerate(rows):
+        if similarities[pair] >= lists.scores[row, -1]:
+            offer(lists, row, candidates[pair], similarities[pair])

@@ -8,7 +8,6 @@ from numba import njit
 
 from samecar.arrays import Floats, Ints
 from samecar.neighbours.cross_division import block_edges, block_weights
-from samecar.neighbours.threads import in_threads, spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,45 +43,30 @@ class Space:
         return total
 
     def directions(self) -> Floats:
-        """Return unit rows whose products are the similarity, or with partitions are close to it."""
+        """Return unit rows whose products are the similarity, or with partitions close to it."""
         scales = np.linalg.norm(self.weights, axis=2)
         directions = np.empty_like(self.rows)
         for block, (start, stop) in enumerate(pairwise(self.edges)):
             np.multiply(self.rows[:, start:stop], scales[:, [block]], out=directions[:, start:stop])
         return directions
 
-    def between(self, starts: Ints, partners: Ints) -> Floats:
-        """Return the similarity of each row `i` to `partners[starts[i]:starts[i + 1]]`."""
-        starts, partners = np.asarray(starts, np.int64), np.asarray(partners, np.int64)
-        found = np.empty(len(partners), dtype=np.float32)
-        # Rows with the same lowest partner share many others, which are then still in the cache.
-        order = np.argsort(np.minimum.reduceat(partners, starts[:-1]))
-        arrays = self.rows, self.edges, self.weights, starts, partners, found
-        in_threads(lambda span: _compare(order[span], *arrays), spans(len(order), 2048))
-        return found
+    def between(self, firsts: Ints, seconds: Ints) -> Floats:
+        """Return the similarity of each pair of rows, the same to the last bit either way round."""
+        return _compare(self.rows, self.edges, self.weights, firsts, seconds)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _compare(
-    order: Ints,
-    rows: Floats,
-    edges: Ints,
-    weights: Floats,
-    starts: Ints,
-    partners: Ints,
-    found: Floats,
-) -> None:
-    for row in order:
-        for place in range(starts[row], starts[row + 1]):
-            partner = partners[place]
-            total = np.float32(0)
-            for block in range(len(edges) - 1):
-                weight = np.float32(0)
-                for cosine in range(weights.shape[2]):
-                    weight += weights[row, block, cosine] * weights[partner, block, cosine]
-                start, stop = edges[block], edges[block + 1]
-                total += weight * dot(rows[row, start:stop], rows[partner, start:stop])
-            found[place] = total
+def _compare(rows: Floats, edges: Ints, weights: Floats, firsts: Ints, seconds: Ints) -> Floats:
+    found = np.zeros(len(firsts), np.float32)
+    for pair in range(len(firsts)):
+        first, second = min(firsts[pair], seconds[pair]), max(firsts[pair], seconds[pair])
+        for block in range(len(edges) - 1):
+            weight = np.float32(0)
+            for cosine in range(weights.shape[2]):
+                weight += weights[first, block, cosine] * weights[second, block, cosine]
+            start, stop = edges[block], edges[block + 1]
+            found[pair] += weight * dot(rows[first, start:stop], rows[second, start:stop])
+    return found
 
 
 @njit(cache=True, nogil=True, fastmath=True)
