@@ -1,14 +1,12 @@
 """mAP, CMC, mINP (Ye et al., 2021) and Macro-F1, computed a block of queries at a time."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from samecar.arrays import Floats, Ints
-from samecar.data.crops import codes
 from samecar.errors import InputError
-from samecar.evaluation.ranking import Labels, Outcomes, judge
+from samecar.evaluation.ranking import Labels, Outcomes, judge, label, require_matches
 from samecar.neighbours.inputs import Features, Ids, as_keys, as_pair
 from samecar.neighbours.reranking import Reranker
 from samecar.neighbours.space import Space
@@ -16,6 +14,7 @@ from samecar.neighbours.threads import in_threads, spans
 
 CMC_RANKS = 50
 BLOCK_SCORES, BLOCKS_AT_ONCE = 2**26, 4
+"""Together these hold the scores in memory to 1 GB."""
 
 
 @dataclass(frozen=True)
@@ -65,23 +64,6 @@ def score(
     return measure(queries, gallery, asked, searched, protocol, rerank=rerank, trapezoid=trapezoid)
 
 
-def label(
-    vehicles: Sequence[Hashable | None], cameras: Sequence[Hashable | None], images: Ints
-) -> tuple[Labels, str]:
-    """Code the labels, and say which matches are ignored.
-
-    Where no camera filter applies, only the query itself is: any row with its code in `images`.
-    """
-    # Numbered by name, so that a tie between wrong vehicles does not go by the files' order.
-    names = sorted(set(vehicles) - {None}, key=repr)
-    vehicle_codes, camera_codes = codes([*names, *vehicles])[len(names) :], codes(cameras)
-    if camera_codes.max(initial=-1) < 1:
-        reason = "one camera" if camera_codes.max(initial=-1) == 0 else "no cameras known"
-        return Labels(vehicle_codes, images), f"no camera filter ({reason})"
-    scopes = np.where(camera_codes >= 0, camera_codes, -1 - images)
-    return Labels(vehicle_codes, scopes), "same-camera matches ignored"
-
-
 def measure(
     queries: Floats,
     gallery: Floats,
@@ -94,8 +76,7 @@ def measure(
     tracks: Ints | None = None,
 ) -> Scores:
     """Score the queries, against the best image of each of the gallery's `tracks` if given."""
-    if not np.isin(asked.vehicles, searched.vehicles[searched.vehicles >= 0]).any():
-        raise InputError("No query's vehicle is in the gallery, so there is nothing to score.")
+    require_matches(asked, searched, protocol)
     reranker = Reranker(queries, gallery) if rerank else None
     asking, space = Space.of(queries), Space.of(gallery)
     if tracks is not None:
@@ -122,11 +103,6 @@ def measure(
 
 def _summarise(outcomes: Outcomes, vehicles: Ints, protocol: str) -> Scores:
     scored = outcomes.first_rank > 0
-    if not scored.any():
-        raise InputError(
-            "No query has a match that counts, so there is nothing to score. "
-            f"Some vehicle must be seen twice under this protocol: {protocol}."
-        )
     ranks = outcomes.first_rank[scored]
     cmc = tuple(100 * float(np.mean(ranks <= rank)) for rank in range(1, CMC_RANKS + 1))
     return Scores(

@@ -1,7 +1,7 @@
 """Which images are queries and which are the gallery, under each benchmark's own rules."""
 
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,22 @@ from samecar.arrays import Floats, Ints, Mask, Texts
 from samecar.data.crops import Crops, codes
 from samecar.data.splits import TestSet
 from samecar.errors import InputError
-from samecar.evaluation.metrics import Scores, label, measure
-from samecar.evaluation.ranking import Labels
+from samecar.evaluation.metrics import Scores, measure
+from samecar.evaluation.ranking import Labels, label, require_matches
 from samecar.neighbours.inputs import as_keys, as_rows
 
 VEHICLEID_DRAWS = 10
+
+Rows = Ints | slice
+
+
+class Plan(NamedTuple):
+    """How a test set is scored. Each draw is the rows that ask, and the rows that they search."""
+
+    labels: Labels
+    tracks: Ints | None
+    protocol: str
+    draws: list[tuple[Rows, Rows]]
 
 
 def score_test_set(
@@ -29,33 +40,58 @@ def score_test_set(
     With `by_track` the gallery is its tracks, each as similar as its best image.
     With `trapezoid`, AP is the area under the precision curve as VeRi's own script takes it.
     """
-    crops, rows = test.crops, as_rows(embeddings, "embeddings")
-    if len(rows) != len(crops):
-        raise InputError(f"{crops.root}: {len(rows):,} embeddings for {len(crops):,} images.")
-    items = _tracks(crops) if by_track else codes(crops.paths)
+    rows = as_rows(embeddings, "embeddings")
+    if len(rows) != len(test.crops):
+        raise InputError(
+            f"{test.crops.root}: {len(rows):,} embeddings for {len(test.crops):,} images."
+        )
+    labels, tracks, protocol, draws = plan(test, by_track)
+
+    def score_draw(asking: Rows, searched: Rows) -> Scores:
+        queries = rows[asking]
+        return measure(
+            queries,
+            queries if searched is asking else rows[searched],
+            labels.take(asking),
+            labels.take(searched),
+            protocol,
+            rerank=rerank,
+            trapezoid=trapezoid,
+            tracks=None if tracks is None else tracks[searched],
+        )
+
+    return _mean([score_draw(*draw) for draw in draws])
+
+
+def plan(test: TestSet, by_track: bool = False) -> Plan:
+    """Lay a test out from its labels alone, or say why it cannot be scored."""
+    crops = test.crops
+    tracks = _tracks(crops) if by_track else None
     labels, camera_rule = label(
         as_keys(crops.vehicle, len(crops), "vehicle"),
         as_keys(crops.camera, len(crops), "camera"),
-        items,
+        codes(crops.paths) if tracks is None else tracks,
     )
-    judge = partial(measure, rerank=rerank, trapezoid=trapezoid)
-
-    def against_gallery(is_query: Mask, protocol: str) -> Scores:
-        asking, gallery = np.flatnonzero(is_query), np.flatnonzero(~is_query)
-        sides = rows[asking], rows[gallery], labels.take(asking), labels.take(gallery)
-        return judge(*sides, protocol, tracks=items[gallery] if by_track else None)
-
+    if test.is_query is not None:
+        protocol, draws = f"queries against a gallery, {camera_rule}", [_sides(test.is_query)]
+    elif crops.layout == "vehicleid":
+        protocol = f"one gallery image a vehicle, mean of {VEHICLEID_DRAWS} draws"
+        draws = [_sides(_draw_queries(labels, crops.paths, n)) for n in range(VEHICLEID_DRAWS)]
+    else:
+        everything = slice(None)
+        protocol, draws = f"all against all, {camera_rule}", [(everything, everything)]
     try:
-        if test.is_query is not None:
-            return against_gallery(test.is_query, f"queries against a gallery, {camera_rule}")
-        if crops.layout == "vehicleid":
-            protocol = f"one gallery image a vehicle, mean of {VEHICLEID_DRAWS} draws"
-            draws = [_draw_queries(labels, crops.paths, seed) for seed in range(VEHICLEID_DRAWS)]
-            return _mean([against_gallery(is_query, protocol) for is_query in draws])
-        protocol = f"all against all, {camera_rule}"
-        return judge(rows, rows, labels, labels, protocol, tracks=items if by_track else None)
+        require_matches(*map(labels.take, draws[0]), protocol)
     except InputError as error:
         raise InputError(f"{crops.root}: {error}") from None
+    return Plan(labels, tracks, protocol, draws)
+
+
+def _sides(is_query: Mask) -> tuple[Rows, Rows]:
+    count = int(is_query.sum())
+    if is_query[:count].all():
+        return slice(count), slice(count, None)  # Slices spare a copy of the embeddings.
+    return np.flatnonzero(is_query), np.flatnonzero(~is_query)
 
 
 def _tracks(crops: Crops) -> Ints:

@@ -1,11 +1,14 @@
 """Where each query's true matches come in the gallery, found by counting instead of sorting."""
 
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from samecar.arrays import Doubles, Floats, Ints
+from samecar.data.crops import codes
+from samecar.errors import InputError
 
 TIE = 1e-6
 """Scores this close are tied, since float32 products of equal rows can differ by rounding."""
@@ -28,6 +31,36 @@ class Outcomes(NamedTuple):
     precision: Doubles
     inverse_penalty: Doubles
     predicted: Ints
+
+
+def label(
+    vehicles: Sequence[Hashable | None], cameras: Sequence[Hashable | None], images: Ints
+) -> tuple[Labels, str]:
+    """Code the labels, and say which matches are ignored.
+
+    Where no camera filter applies, only the query itself is: any row with its code in `images`.
+    """
+    # Numbered by name, so that a tie between wrong vehicles does not go by the files' order.
+    names = sorted(set(vehicles) - {None}, key=repr)
+    vehicle_codes, camera_codes = codes([*names, *vehicles])[len(names) :], codes(cameras)
+    if camera_codes.max(initial=-1) < 1:
+        reason = "one camera" if camera_codes.max(initial=-1) == 0 else "no cameras known"
+        return Labels(vehicle_codes, images), f"no camera filter ({reason})"
+    scopes = np.where(camera_codes >= 0, camera_codes, -1 - images)
+    return Labels(vehicle_codes, scopes), "same-camera matches ignored"
+
+
+def require_matches(queries: Labels, gallery: Labels, protocol: str) -> None:
+    """Refuse a test in which no query has anything to find."""
+    shared = np.intersect1d(queries.vehicles, gallery.vehicles[gallery.vehicles >= 0])
+    if not len(shared):
+        raise InputError("No query's vehicle is in the gallery, so there is nothing to score.")
+    sightings = np.hstack([queries, gallery])
+    if np.unique(sightings[:, np.isin(sightings[0], shared)], axis=1).shape[1] == len(shared):
+        raise InputError(
+            "No query has a match that counts, so there is nothing to score. "
+            f"Some vehicle must be seen twice under this protocol: {protocol}."
+        )
 
 
 def judge(scores: Floats, queries: Labels, gallery: Labels, trapezoid: bool) -> Outcomes:

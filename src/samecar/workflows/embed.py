@@ -1,0 +1,41 @@
+"""Embed all the images of some data."""
+
+from pathlib import Path
+
+import numpy as np
+
+from samecar import model as models
+from samecar.arrays import Floats, Ints
+from samecar.data.crops import Crops
+from samecar.data.read import read
+from samecar.data.splits import choose
+from samecar.data.streaming import stream
+from samecar.errors import InputError
+from samecar.progress import track
+from samecar.storage import replacing
+
+_BATCH = 256
+
+
+def embed_crops(model: "models.Model", crops: Crops) -> tuple[Ints, Floats]:
+    """Return the rows whose images can be read, and their embeddings."""
+    rows: list[int] = []
+    embeddings = np.empty((len(crops), model.dimension), np.float32)
+    for batch in track(stream(crops, _BATCH), "Embedding", -(-len(crops) // _BATCH)):
+        embeddings[len(rows) : len(rows) + len(batch.rows)] = model.embed(batch.images)
+        rows.extend(batch.rows)
+    return np.array(rows, np.int64), embeddings[: len(rows)]
+
+
+def embed(
+    model: str, data: Path, out: Path, *, pattern: str | None = None, split: str | None = None
+) -> int:
+    """Write the arrays `paths` and `embeddings` to `out`, and return how many rows they have."""
+    if out.suffix.lower() != ".npz" or out.is_dir():
+        raise InputError(f"{out}: --out must name a file that ends in .npz.")
+    crops = choose(read(data, pattern), split)
+    loaded = models.load(model)
+    with replacing(out) as partial, partial.open("wb") as file:
+        rows, embeddings = embed_crops(loaded, crops)
+        np.savez(file, paths=crops.paths[rows].astype(str), embeddings=embeddings)
+    return len(rows)
