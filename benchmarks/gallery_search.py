@@ -15,16 +15,17 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
+from stored import CHUNK, stand_in, store
 
+import samecar
 from samecar.arrays import unit_rows
-from samecar.gallery import Crop, Gallery, adding, indexing
+from samecar.gallery import Crop, Gallery
+from samecar.model.calibration import CAUTIOUS
 
 CAMERAS = 20
 START = 1_750_000_000.0
-CHUNK = 32_768
 
 
 def make_vectors(crops: int, queries: int, dimension: int) -> tuple[np.ndarray, np.ndarray]:
@@ -53,25 +54,13 @@ def make_vectors(crops: int, queries: int, dimension: int) -> tuple[np.ndarray, 
     return gallery, photograph(asked)
 
 
-def build(folder: Path, vectors: np.ndarray) -> None:
-    """Store the vectors with the upkeep that `samecar index` does."""
-    model = SimpleNamespace(
-        fingerprint="0" * 16,
-        dimension=vectors.shape[1],
-        card=SimpleNamespace(calibration=None),
-        save=lambda home: home.mkdir(),
-    )
-    store = Gallery(folder, model).store
-    table = store.current()[1].table
-    for first in range(0, len(vectors), CHUNK):
-        rows = range(first, min(first + CHUNK, len(vectors)))
-        crops = [
-            Crop(f"{n:016}", f"/crops/{n}.jpg", str(n % CAMERAS), None, str(n), START + n)
-            for n in rows
-        ]
-        table.append(crops, vectors[rows.start : rows.stop])
-        indexing.refresh(table, more_coming=True)
-    adding.settle(store, len(vectors))
+def build(folder: Path, model: object, vectors: np.ndarray) -> None:
+    """Store each vector as a track of its own, a second after the last."""
+    crops = [
+        Crop(f"{n:016}", f"/crops/{n}.jpg", str(n % CAMERAS), None, str(n), START + n)
+        for n in range(len(vectors))
+    ]
+    store(folder, model, crops, vectors)
 
 
 def brute_force(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
@@ -104,12 +93,15 @@ def main() -> None:
     """Build, search and print."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--crops", type=int, default=1_000_000)
-    parser.add_argument("--dimension", type=int, default=896)
+    parser.add_argument("--dimension", type=int, default=512)
     parser.add_argument("--queries", type=int, default=100)
     parser.add_argument("--clock", choices=["perf_counter", "process_time"], default="perf_counter")
     parser.add_argument("--baseline", help="module:function(vectors, query), in place of NumPy")
+    parser.add_argument("--model", help="take its dimension, so that images can search the gallery")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the gallery")
     options = parser.parse_args()
-    vectors, queries = make_vectors(options.crops, options.queries, options.dimension)
+    model = samecar.load(options.model) if options.model else stand_in(options.dimension, CAUTIOUS)
+    vectors, queries = make_vectors(options.crops, options.queries, model.dimension)
 
     rows, recent = np.arange(options.crops), options.crops * 99 // 100
     half = [str(camera) for camera in range(CAMERAS // 2)]
@@ -128,9 +120,9 @@ def main() -> None:
     scores = queries @ vectors.T
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder, now = Path(scratch), getattr(time, options.clock)
+        folder, now = options.keep or Path(scratch), getattr(time, options.clock)
         started = now()
-        build(folder, vectors)
+        build(folder, model, vectors)
         print(f"{options.crops:,} crops stored and indexed in {now() - started:.0f} s")
         filters = {name: case[0] for name, case in cases.items()}
         with multiprocessing.get_context("spawn").Pool(1) as fresh:

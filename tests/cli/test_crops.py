@@ -143,6 +143,19 @@ def test_a_killed_run_shows_nothing_and_the_same_command_finishes_it(samecar_cli
     assert len(read(tmp_path / "out")) == len(list(tmp_path.rglob("*.jpg"))) == 605
 
 
+def test_a_full_disk_shows_nothing_and_the_same_command_finishes_it(samecar_cli, tmp_path):
+    resource = pytest.importorskip("resource")
+    job = arguments(film(tmp_path))
+    full = subprocess.run(
+        [sys.executable, "-B", "-m", "samecar", *job],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
+        capture_output=True,
+    )
+    assert (full.returncode, list(tmp_path.glob("out/north/[!.]*"))) == (2, [])
+    assert samecar_cli(*job).returncode == 0
+    assert all(np.asarray(Image.open(file)).any() for file in read(tmp_path / "out").files)
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

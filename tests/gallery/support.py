@@ -16,6 +16,7 @@ from samecar.data.read import read
 from samecar.errors import InputError
 from samecar.gallery import Crop, Gallery, adding
 from samecar.gallery.pictures import listed
+from samecar.model.calibration import CAUTIOUS
 
 NOON = 1_750_000_000.0
 
@@ -23,7 +24,7 @@ NOON = 1_750_000_000.0
 class Blocks:
     """Embeds an image as its colours on a coarse grid."""
 
-    def __init__(self, side=4, calibration=None):
+    def __init__(self, side=4, calibration=CAUTIOUS):
         self.side, self.dimension, self.fingerprint = side, 3 * side**2, f"{side:016x}"
         self.card = SimpleNamespace(calibration=calibration)
 
@@ -107,12 +108,12 @@ def killed_at(step, job, *arguments):
     job(*arguments)
 
 
-def index_with_little_room(folder, data):
+def with_room_for(size, job, *arguments):
+    """Run a job in which no file can grow past `size`, and exit as the command line does."""
     import resource
 
-    size = (folder / "album.sqlite").stat().st_size + 16_384
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
     try:
-        index(folder, data)
-    except InputError:
+        job(*arguments)
+    except (InputError, OSError):
         sys.exit(2)

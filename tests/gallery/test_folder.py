@@ -42,6 +42,14 @@ def test_a_damaged_table_is_named(gallery, pattern):
         Gallery(gallery.folder, Blocks()).search(photo(1))
 
 
+@pytest.mark.parametrize("part", ["album.sqlite", "model-*", "*/crops.lance"])
+def test_a_missing_part_is_named(gallery, tmp_path, part):
+    [id] = gallery.add(photo(1))
+    next(gallery.folder.glob(part)).rename(tmp_path / "lost")
+    with pytest.raises(InputError, match=r"gallery.(album|model).* (cannot be used|is damaged)"):
+        Gallery(gallery.folder).thumbnail(id)
+
+
 def test_a_gallery_can_be_moved(gallery, tmp_path):
     [id] = gallery.add(photo(1))
     moved = shutil.move(gallery.folder, tmp_path / "Ørje 50% #1?")

@@ -10,7 +10,15 @@ from samecar.data.read import read
 from samecar.errors import InputError
 from samecar.gallery import Gallery
 from tests.gallery import support
-from tests.gallery.support import Blocks, files_holding, in_process, killed_at, photo, save
+from tests.gallery.support import (
+    Blocks,
+    files_holding,
+    in_process,
+    killed_at,
+    photo,
+    save,
+    with_room_for,
+)
 
 
 def after_each_kill(start, job, *arguments):
@@ -74,10 +82,26 @@ def test_a_full_disk_loses_nothing(gallery, tmp_path):
     [id] = gallery.add(photo(0))
     for number in range(1, 60):
         save(tmp_path / f"crops/{number}.png", photo(number))
-    process = in_process(support.index_with_little_room, gallery.folder, tmp_path / "crops")
+    room = (gallery.folder / "album.sqlite").stat().st_size + 16_384
+    process = in_process(with_room_for, room, support.index, gallery.folder, tmp_path / "crops")
     process.join()
     assert process.exitcode == 2
     assert 1 < len(gallery) < 60
     gallery.add_crops(read(tmp_path / "crops"))
     assert len(gallery) == 60
     assert gallery.search(photo(0))[0].id == id
+
+
+@pytest.mark.parametrize("room", [0, 600, 2000, 20_000])
+def test_a_remove_on_a_full_disk_loses_no_other_crop(gallery, room):
+    pytest.importorskip("resource")
+    staying = gallery.add([photo(n) for n in range(30)], camera="a")
+    going = gallery.add(photo(99), camera="b")
+    process = in_process(with_room_for, room, support.remove, gallery.folder, "b")
+    process.join()
+    assert process.exitcode == 2
+    assert gallery.search(photo(7))[0].id == staying[7]
+    gallery.remove(camera="b")
+    assert gallery.cameras() == {"a": 30}
+    assert all(map(gallery.thumbnail, staying))
+    assert files_holding(gallery.folder, *map(str.encode, going)) == []

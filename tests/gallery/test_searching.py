@@ -98,10 +98,16 @@ def test_a_bad_search_names_the_cause(gallery, images, options, cause):
         gallery.search(images, **options)
 
 
+@pytest.mark.parametrize("vector", [np.ones(47), np.full(48, np.nan), np.ones((1, 2, 48))])
+def test_a_vector_of_another_kind_is_refused(gallery, vector):
+    with pytest.raises(InputError, match="rows of 48 finite"):
+        gallery.search_vectors(vector)
+
+
 @pytest.mark.parametrize("dimension", [256, 252])
 def test_the_index_keeps_recall_under_filters(tmp_path, monkeypatch, dimension):
     monkeypatch.setattr(indexing, "_ROWS_A_PARTITION", 256)
-    monkeypatch.setattr(indexing, "_ROWS_SCANNED", 1500)
+    monkeypatch.setattr(indexing, "_ROWS_SCANNED", 2500)
     rows = np.arange(4020)
     vectors = random_vectors(len(rows), 16) @ random_vectors(16, dimension, seed=1)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -121,6 +127,6 @@ def test_the_index_keeps_recall_under_filters(tmp_path, monkeypatch, dimension):
         for query in queries:
             true = allowed[np.argsort(-vectors[allowed] @ query)[:10]]
             recalled += sum(
-                int(crop.id) in true for crop, _ in best_tracks(table, query, where, 10)
+                int(crop.id) in true for crop, _ in best_tracks(table, query, where, 10)[0]
             )
         assert recalled >= 0.98 * 10 * len(queries)

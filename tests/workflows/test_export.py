@@ -25,7 +25,9 @@ def crops():
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory, crops):
     """Its neck centres the features, as an adapted model's does, so that a small slip shows."""
-    model = Model.create(Architecture(size=32, stages={1: 0.5, 2: 1.0}, stripes=2))
+    model = Model.create(
+        Architecture(size=32, stages={1: 0.5, 2: 1.0}, stripes=2, colour=0.5, projection=96)
+    )
     with torch.no_grad():
         pooled = model.network.pooled(torch.from_numpy(stretched(crops, 32)))
     model.network.neck.running_mean, model.network.neck.running_var = pooled.mean(0), pooled.var(0)

@@ -90,10 +90,13 @@ def link(
         Path | None,
         typer.Option(metavar="FILE", help="A CSV with from, to, min_seconds and max_seconds."),
     ] = None,
+    min_similarity: Annotated[
+        float | None, typer.Option(help="Higher gives fewer and surer joins than the default.")
+    ] = None,
 ) -> None:
     """Join a gallery's tracks into vehicles."""
     from samecar.workflows import gallery as workflow
 
-    links = workflow.link(folder, out, routes)
+    links = workflow.link(folder, out, routes, min_similarity)
     vehicles = len({each.vehicle for each in links})
     say(f"Joined {len(links):,} tracks into {vehicles:,} vehicles, and wrote {out}.")

@@ -1,51 +1,96 @@
-"""The similarity above which a hit is a match, found without labels."""
+"""The similarity above which a hit is a match, found without labels.
 
-import math
+Each image plays a stranger: whatever may be its own vehicle is taken out of the others, and what
+it then finds is a false match. A vehicle that is split over clusters makes the threshold too high,
+and look-alikes that share one make it too low. Cautious clusters nearly balance the two.
+"""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from samecar.arrays import Doubles, Floats, Ints
-from samecar.model.calibration import Calibration
+from samecar.model.calibration import CAUTIOUS, FALSE_MATCHES, Calibration, stretched
+from samecar.neighbours.clustering import pseudo_labels
 
-FALSE_MATCHES = 0.05
-"""The share of queries for an absent vehicle that may find a match."""
+_MOST_IMAGES = 20_000
+_SIZES = 2 ** np.arange(25)
+_STRANGERS, _STRANGERS_A_SHUFFLE = 2048, 64
+_SIZES_FOR_THE_SLOPE = 5
+# Frames of one passage that no track or cluster joins would decide any higher quantile.
+_QUANTILE_FOR_CAMERAS = 0.85
 
 
 def fit_calibration(
     embeddings: Floats, cameras: Ints | None, tracks: Ints | None, clusters: Ints
 ) -> Calibration:
     """Measure how alike different vehicles look. Codes of -1 are unknown."""
-    probes = np.random.default_rng(0).permutation(len(embeddings))[:512]
-    scores = embeddings[probes] @ embeddings.T
-    for groups in (tracks, clusters):
-        if groups is not None:
-            scores[(groups[probes, None] == groups) & (groups >= 0)] = -1
-    scores[np.arange(len(probes)), probes] = -1
-    sizes = [4**power for power in range(13)]
-    levels = [(1 - FALSE_MATCHES) ** (1 / size) for size in sizes]
-    return Calibration(sizes=sizes, thresholds=np.quantile(scores, levels).tolist())
+    unknown = np.full(len(embeddings), -1)
+    rows = _whole_groups(clusters, np.random.default_rng(0))[:_MOST_IMAGES]
+    embeddings, clusters = embeddings[rows], clusters[rows]
+    cameras, tracks = ((unknown if each is None else each)[rows] for each in (cameras, tracks))
+    if len(np.unique(cameras[cameras >= 0])) < 2:
+        cameras = unknown[rows]
+    groupings = [clusters, tracks]
+    # Clusters that were made from tracks are often one track each, so some are made without.
+    if (tracks >= 0).any() or (clusters < 0).all():
+        groupings.insert(0, _cautious_clusters(embeddings, cameras))
+    other, own, either = _best_false_hits(embeddings, cameras, groupings)
+
+    if not (measured := _sizes_reached(other)):
+        return CAUTIOUS
+    levels = np.maximum.accumulate(np.nanquantile(other[:, :measured], 1 - FALSE_MATCHES, axis=0))
+    # The best of many rises with the logarithm of their number.
+    last = levels[-_SIZES_FOR_THE_SLOPE:]
+    slope = (last[-1] - last[0]) / max(1, len(last) - 1)
+    beyond = levels[-1] + slope * np.arange(1, len(_SIZES) - measured + 1)
+    return Calibration(
+        sizes=_SIZES.tolist(),
+        thresholds=np.tanh([*levels, *beyond]).round(5).tolist(),
+        own_camera=_margin(own, other),
+        unknown_camera=_margin(either, other),
+    )
 
 
-def threshold(calibration: Calibration, size: int, own_camera: bool = False) -> float:
-    """Return the least similarity of a match among `size` crops."""
-    levels = stretched(calibration.thresholds)
-    level = np.interp(np.log(max(size, 1)), np.log(calibration.sizes), levels)
-    return float(np.tanh(level + own_camera * calibration.own_camera))
+def _cautious_clusters(embeddings: Floats, cameras: Ints) -> Ints:
+    k1 = int(np.clip(len(embeddings) // 16, 3, 15))
+    return pseudo_labels(embeddings, cameras, k1, 1 + k1 // 4, eps=0.5, min_samples=min(3, k1 - 1))
 
 
-def correction(at_least: Doubles, at_most: Doubles) -> float:
-    """Return the least change of a stretched threshold that the reviewed queries call for.
+def _best_false_hits(embeddings: Floats, cameras: Ints, groupings: list[Ints]) -> Doubles:
+    """For other cameras, the stranger's own, and all: a row a stranger, and a column a size."""
+    random = np.random.default_rng(0)
+    strangers = random.permutation(max(len(embeddings), _STRANGERS))[:_STRANGERS] % len(embeddings)
+    best = np.full((3, _STRANGERS, len(_SIZES)), np.nan)
+    for start in range(0, _STRANGERS, _STRANGERS_A_SHUFFLE):
+        some = strangers[start : start + _STRANGERS_A_SHUFFLE]
+        # A gallery grows by whole vehicles.
+        order = _whole_groups(groupings[0], random)
+        is_false = some[:, None] != order
+        for codes in groupings:
+            is_false &= (codes[some, None] != codes[order]) | (codes[order] < 0)
+        is_own = (cameras[some, None] == cameras[order]) & (cameras[order] >= 0)
+        scores = (embeddings[some] @ embeddings.T)[:, order]
+        for kind, counted in enumerate([is_false & ~is_own, is_false & is_own, is_false]):
+            for row in range(len(some)):
+                rising = np.maximum.accumulate(scores[row, counted[row]])
+                sizes = _SIZES[len(rising) >= _SIZES]
+                best[kind, start + row, : len(sizes)] = rising[sizes - 1]
+    return stretched(best)
 
-    The arguments bound, for each query, by how much the best other vehicle passed the threshold.
-    """
-    # Among n queries, a new one passes the k-th highest with chance k / (n + 1).
-    place = max(1, math.floor(FALSE_MATCHES * (len(at_least) + 1)))
-    lowest, highest = (np.sort(bound)[-place] for bound in (at_least, at_most))
-    trust = min(1, FALSE_MATCHES * (len(at_least) + 1))
-    return float(trust * np.clip(0, lowest, highest))
+
+def _whole_groups(groups: Ints, random: np.random.Generator) -> Ints:
+    """Shuffle the rows, keeping each group together."""
+    rows = np.arange(len(groups))
+    places = random.random(len(groups) + groups.max(initial=0) + 1)
+    return np.argsort(places[np.where(groups < 0, rows, len(rows) + groups)], kind="stable")
 
 
-def stretched(similarity: ArrayLike) -> Doubles:
-    """Fisher's transform, under which similarities no longer crowd below 1."""
-    return np.arctanh(np.clip(np.asarray(similarity, np.float64), -0.9999, 0.9999))
+def _sizes_reached(best: Doubles) -> int:
+    return int((np.isfinite(best).mean(axis=0) >= 0.5).sum())
+
+
+def _margin(higher: Doubles, lower: Doubles) -> float:
+    """Compare the two at the largest size that both reach."""
+    if not (reached := min(_sizes_reached(higher), _sizes_reached(lower))):
+        return 0.0
+    high, low = (np.nanquantile(b[:, reached - 1], _QUANTILE_FOR_CAMERAS) for b in (higher, lower))
+    return round(max(0.0, float(high - low)), 5)

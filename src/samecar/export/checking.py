@@ -18,12 +18,17 @@ from samecar.networks.hardware import Hardware
 BATCH_SIZES = (1, 14, 100)
 
 
-def runner(file: Path, host: Host, threads: int = 0) -> Callable[[Pixels], Floats]:
-    """Return what embeds square crops with this file, on the CPU. 0 threads means all."""
+def open_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+    """Load a graph on the CPU, with as many threads as torch may use."""
     onnxruntime.disable_telemetry_events()  # For Windows, whose own channel ignores the variable.
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+    options.intra_op_num_threads = torch.get_num_threads()
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def runner(file: Path, host: Host) -> Callable[[Pixels], Floats]:
+    """Return what embeds square crops with this file."""
+    session = open_session(file)
     return lambda pixels: session.run([OUTPUT], {INPUT: host.batch(pixels)})[0]
 
 
@@ -35,7 +40,7 @@ def agreement(file: Path, host: Host, model: Model, pixels: Pixels) -> Floats:
     exact = Hardware(torch.device("cpu"), bf16=False)
     parts = np.array_split(pixels, -(-len(pixels) // exact.batch_size(model.size)))
     expected = np.concatenate([exact.apply(model.network, part) for part in parts])
-    run = runner(file, host, torch.get_num_threads())
+    run = runner(file, host)
     batches = [np.arange(size) % len(pixels) for size in BATCH_SIZES]
     errors = np.concatenate([run(pixels[rows]) - expected[rows] for rows in batches])
     return 1 - np.square(errors).sum(axis=1) / 2

@@ -39,8 +39,8 @@ class _Hosted(nn.Module):
         if not self.network.design.mirror:
             return self.network(images)
         # One batch for both sides, so that the graph has each layer once.
-        both = self.network.one_sided(torch.cat([images, images.flip(3)]))
-        return F.normalize(both.view(2, -1, self.network.dimension).sum(0))
+        both = self.network.features(torch.cat([images, images.flip(3)]))
+        return self.network.project(both.view(2, -1, both.shape[1]).mean(0))
 
 
 def to_onnx(model: Model, host: Host) -> onnx.ModelProto:

@@ -1,14 +1,16 @@
-"""Eight-bit weights and activations for the backbone. Pooling and the neck stay in fp32."""
+"""Eight-bit weights and activations for the backbone. Pooling and all after it stay in fp32."""
 
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import onnx
+from onnx import numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 from samecar.arrays import Floats, Pixels
+from samecar.export.checking import open_session
 from samecar.export.graph import BACKBONE, INPUT
 from samecar.export.hosts import Host
 
@@ -17,7 +19,7 @@ _BATCH = 8
 
 
 class _Batches(CalibrationDataReader):
-    def __init__(self, batches: Iterator[Floats]) -> None:
+    def __init__(self, batches: list[Floats]) -> None:
         self._inputs = ({INPUT: batch} for batch in batches)
 
     def get_next(self) -> dict[str, Floats] | None:
@@ -26,16 +28,14 @@ class _Batches(CalibrationDataReader):
 
 def to_int8(graph: onnx.ModelProto, host: Host, pixels: Pixels) -> onnx.ModelProto:
     """Quantise, with each activation's range taken from these crops."""
-    batches = (
-        host.batch(pixels[start : start + _BATCH]) for start in range(0, len(pixels), _BATCH)
-    )
+    batches = [host.batch(pixels[at : at + _BATCH]) for at in range(0, len(pixels), _BATCH)]
     logging.getLogger().addFilter(_is_news)
     with TemporaryDirectory() as folder:
-        plain, quantised = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
+        plain, rounded = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
         onnx.save(graph, plain)
         quantize_static(
             plain,
-            quantised,
+            rounded,
             _Batches(batches),
             nodes_to_quantize=[n.name for n in graph.graph.node if n.name.startswith(BACKBONE)],
             op_types_to_quantize=list(_LAYERS),
@@ -45,7 +45,34 @@ def to_int8(graph: onnx.ModelProto, host: Host, pixels: Pixels) -> onnx.ModelPro
             # Without VNNI, x86 adds two products in 16 bits, which full 8-bit weights overflow.
             reduce_range=True,
         )
-        return onnx.load(quantised)
+        quantised = onnx.load(rounded)
+    # Rounded weights shift every image's features alike, which the neck can take away again.
+    _shift_neck(quantised, _mean_pooled(quantised, batches) - _mean_pooled(graph, batches))
+    return quantised
+
+
+def _neck(model: onnx.ModelProto) -> onnx.NodeProto:
+    return next(node for node in model.graph.node[::-1] if node.op_type == "BatchNormalization")
+
+
+def _mean_pooled(model: onnx.ModelProto, batches: list[Floats]) -> Floats:
+    pooled = _neck(model).input[0]
+    model.graph.output.add(name=pooled)
+    session = open_session(model.SerializeToString())
+    model.graph.output.pop()
+    return np.concatenate([session.run([pooled], {INPUT: batch})[0] for batch in batches]).mean(0)
+
+
+def _shift_neck(model: onnx.ModelProto, shift: Floats) -> None:
+    # A new tensor, since the exporter lets equal ones, such as an untrained mean and bias, share.
+    neck = _neck(model)
+    mean = next(each for each in model.graph.initializer if each.name == neck.input[3])
+    neck.input[3] = "neck_mean_after_rounding"
+    model.graph.initializer.append(
+        numpy_helper.from_array(numpy_helper.to_array(mean) + shift, neck.input[3])
+    )
+    if not any(mean.name in node.input for node in model.graph.node):
+        model.graph.initializer.remove(mean)
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -4,17 +4,20 @@ Had a query's vehicle been absent, its best hit would have been the best of anot
 is at least its best rejected crop, and at most its best unconfirmed one.
 """
 
+import math
+
 import numpy as np
 
+from samecar.arrays import Doubles
 from samecar.errors import InputError
-from samecar.evaluation.calibration import correction, stretched
 from samecar.gallery.filters import one_of
 from samecar.gallery.folder import Edition, GalleryFolder, Manifest
-from samecar.gallery.matching import least_similarity, measure_contents
+from samecar.gallery.matching import is_same_camera, least_similarity, measure_contents
 from samecar.gallery.records import Calibrated, Crop
 from samecar.gallery.reembedding import stored_image
 from samecar.gallery.searching import best_tracks
 from samecar.gallery.table import crops_of, vectors_of
+from samecar.model.calibration import FALSE_MATCHES, stretched
 
 _HITS = 10
 
@@ -38,6 +41,18 @@ def calibrate(folder: GalleryFolder) -> Calibrated:
         return Calibrated(len(queries), confirmed, len(verdicts) - confirmed, before, after)
 
 
+def correction(at_least: Doubles, at_most: Doubles) -> float:
+    """Return the least change of a stretched threshold that the reviewed queries call for.
+
+    The arguments bound, for each query, by how much the best other vehicle passed the threshold.
+    """
+    # Among n queries, a new one passes the k-th highest with chance k / (n + 1).
+    place = max(1, math.floor(FALSE_MATCHES * (len(at_least) + 1)))
+    lowest, highest = (np.sort(bound)[-place] for bound in (at_least, at_most))
+    trust = min(1, FALSE_MATCHES * (len(at_least) + 1))
+    return float(trust * np.clip(0, lowest, highest))
+
+
 def _bounds(
     folder: GalleryFolder, manifest: Manifest, edition: Edition, query: str
 ) -> tuple[float, float]:
@@ -53,12 +68,12 @@ def _bounds(
     size = edition.table.count()
 
     def excess(crop: Crop, similarity: float) -> float:
-        least = least_similarity(manifest, size, camera is not None and crop.camera == camera)
+        least = least_similarity(manifest, size, is_same_camera(crop.camera, camera))
         return float(stretched(similarity) - stretched(least))
 
     own = [crop for id, crop in crops.items() if same.get(id, True)]
     rejected = [(c, float(vectors[id] @ vector)) for id, c in crops.items() if c not in own]
-    unconfirmed = rejected + best_tracks(edition.table, vector, None, _HITS, without=own)
+    unconfirmed = rejected + best_tracks(edition.table, vector, None, _HITS, without=own)[0]
     return (
         max((excess(*hit) for hit in rejected), default=-np.inf),
         max((excess(*hit) for hit in unconfirmed), default=np.inf),

@@ -130,7 +130,9 @@ class GalleryFolder:
 
     def adopt(self, model: "Model") -> None:
         """Make a prepared model the gallery's, in one step."""
-        manifest = Manifest(model=model.fingerprint, since=time.time(), from_model=model.card.calibration)
+        manifest = Manifest(
+            model=model.fingerprint, since=time.time(), from_model=model.card.calibration
+        )
         write_record(self.path / _MANIFEST, manifest)
 
     def drop_other_models(self) -> None:

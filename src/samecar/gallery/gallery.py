@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from samecar.arrays import Floats, unit_rows
+from samecar.arrays import Floats
 from samecar.data.crops import Crops
 from samecar.data.images import ImageLike, load_rgb
 from samecar.data.times import parse_time
@@ -15,10 +15,9 @@ from samecar.errors import InputError, some
 from samecar.gallery import adding, calibrating, reembedding, removing
 from samecar.gallery.filters import Names, all_of, older_than, one_of, seen_between
 from samecar.gallery.folder import Edition, GalleryFolder, ModelLike, as_model
-from samecar.gallery.matching import least_similarity
 from samecar.gallery.pictures import Images, listed, picture_id, to_thumbnail
 from samecar.gallery.records import Calibrated, Crop, Hit, Link, Time, UnknownCropError, Verdict
-from samecar.gallery.searching import best_tracks
+from samecar.gallery.searching import find_hits
 from samecar.gallery.table import crops_of, vectors_of
 
 if TYPE_CHECKING:
@@ -171,11 +170,13 @@ class Gallery:
         """Correct the threshold for a match by the verdicts so far."""
         return calibrating.calibrate(self.store)
 
-    def link(self, routes: str | PathLike[str] | None = None) -> list[Link]:
+    def link(
+        self, routes: str | PathLike[str] | None = None, *, min_similarity: float | None = None
+    ) -> list[Link]:
         """Join tracks into vehicles, by the ways in the CSV `routes` if it is given."""
         from samecar.gallery.linking import link  # It needs numba, which a search does not.
 
-        return link(self.store, routes)
+        return link(self.store, routes, min_similarity)
 
     @property
     def _edition(self) -> Edition:
@@ -196,13 +197,8 @@ class Gallery:
     ) -> list[Hit]:
         if not 0 < top <= MAX_TOP:
             raise InputError(f"top must be from 1 to {MAX_TOP:,}, not {top}.")
-        manifest, edition = self.store.current()
-        stored, vectors = query(edition)
-        if not len(vectors):
-            raise InputError("A search needs at least one image.")
-        found = best_tracks(edition.table, unit_rows(vectors.mean(0)), where, top, stored)
-        size = edition.table.count(where)
-        return [
-            Hit(**vars(crop), similarity=s, match=s >= least_similarity(manifest, size, False))
-            for crop, s in found
-        ]
+        return self.store.reading(
+            lambda manifest, edition: find_hits(
+                manifest, edition.table, *query(edition), camera, where, top
+            )
+        )

@@ -1,6 +1,6 @@
 """When the table's indexes are built and refreshed, and how much of them a search reads.
 
-Vectors are split into partitions by k-means, and kept at one bit a dimension by RaBitQ (Gao and
+Vectors are split into partitions by k-means, and kept at four bits a dimension by RaBitQ (Gao and
 Long, SIGMOD 2024). New rows are scanned one by one until there are enough to make a segment of
 the index. Each segment slows a search, so the index is built anew when there are too many, and
 whenever the table has doubled. Callers that write hold the gallery's lock.
@@ -18,8 +18,8 @@ from samecar.gallery.table import CropTable, explained
 
 FEWEST_INDEXED = 1024
 
-_ROWS_A_PARTITION = 2048
-_ROWS_SCANNED = 100_000
+_ROWS_A_PARTITION = 4096
+_ROWS_SCANNED = 440_000
 _ROWS_A_FILE = 32_768
 _MOST_SEGMENTS = 16
 _WRITES_BEFORE_JOINING = 16
@@ -29,7 +29,7 @@ _GRACE = timedelta(seconds=10)
 
 def probes(matching: int, total: int) -> int:
     """Count the partitions to scan. The fewer rows pass a filter, the farther the best ones lie."""
-    return math.ceil(_partitions(total) * min(1, max(_ROWS_SCANNED, total / 10) / matching))
+    return math.ceil(_partitions(total) * min(1, max(_ROWS_SCANNED, total / 4) / matching))
 
 
 def refresh(table: CropTable, more_coming: bool = False) -> None:
@@ -76,8 +76,8 @@ def _build(table: CropTable) -> None:
             table.lance.drop_index(index.name)
         return
     # RaBitQ packs whole bytes. Other sizes of vector get a byte a dimension.
-    kind = IvfSq if table.dimension % 8 else partial(IvfRq, num_bits=1)
-    vectors = kind("dot", _partitions(rows), max_iterations=10, sample_rate=64)
+    kind = IvfSq if table.dimension % 8 else partial(IvfRq, num_bits=4)
+    vectors = kind("l2", _partitions(rows), max_iterations=15, sample_rate=128)
     indexes = {"id": BTree(), "time": BTree(), "camera": Bitmap(), "vector": vectors}
     for column, index in indexes.items():
         table.lance.create_index(column, config=index, name=f"{column}_idx")

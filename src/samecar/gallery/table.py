@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import lru_cache, wraps
+from functools import cached_property, lru_cache, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -71,7 +71,7 @@ class CropTable:
             _connect(folder).create_table(_NAME, schema=schema, exist_ok=True)
         return cls(folder)
 
-    @property
+    @cached_property
     def dimension(self) -> int:
         return self.lance.schema.field("vector").type.list_size
 
@@ -122,9 +122,9 @@ class CropTable:
     @_reading
     def nearest(self, vector: Floats, where: str | None, count: int, probes: int) -> pa.Table:
         """Return the facts and vectors of the rows that the index takes to be nearest."""
-        query = self.lance.search(vector, "vector", "vector").distance_type("dot").limit(count)
-        query = query.select(["facts", "vector", "_distance"])
-        query = query.minimum_nprobes(probes).maximum_nprobes(0)
+        # Unit vectors rank by distance as by dot product, and partition more evenly.
+        query = self.lance.search(vector, "vector", "vector").distance_type("l2").limit(count)
+        query = query.select(["facts", "vector", "_distance"]).nprobes(probes)
         return (query.where(where) if where else query).to_arrow()
 
     def _scan(self, columns: Sequence[str], where: str | None) -> Any:

@@ -69,11 +69,13 @@ def calibrate(folder: Path, pairs: Path | None = None) -> Calibrated:
     return gallery.calibrate()
 
 
-def link(folder: Path, out: Path, routes: Path | None = None) -> list[Link]:
+def link(
+    folder: Path, out: Path, routes: Path | None = None, min_similarity: float | None = None
+) -> list[Link]:
     """Join a gallery's tracks into vehicles, and write a row for each track."""
     if out.is_dir() or (routes and out.resolve() == routes.resolve()):
         raise InputError(f"--out {out} is a folder or the routes file. Name a new CSV file.")
-    links = Gallery(folder).link(routes)
+    links = Gallery(folder).link(routes, min_similarity=min_similarity)
     header = ["vehicle", "camera", "track", "start", "end", "similarity"]
     if any(each.recording for each in links):
         header.append("recording")

@@ -1,0 +1,64 @@
+import csv
+import json
+
+import pytest
+
+from tests.gallery.support import photo, save
+
+ROWS = [
+    (1, "north", "007", "2025-03-14T08:00:00Z"),
+    (2, "north", "=1+1", "2025-03-14T08:00:30Z"),
+    (1, "south", "7", "2025-03-14T08:01:00Z"),
+]
+
+
+@pytest.fixture
+def run(samecar_cli, small_model, tmp_path, monkeypatch):
+    """Runs commands on a gallery of ROWS."""
+    monkeypatch.chdir(tmp_path)
+    lines = ["path,camera,track,time"]
+    for shot, (vehicle, *facts) in enumerate(ROWS):
+        save(tmp_path / f"{shot}.png", photo(vehicle, shot, noise=2))
+        lines.append(",".join([f"{shot}.png", *facts]))
+    (tmp_path / "crops.csv").write_text("\n".join(lines))
+
+    def run(*arguments, status=0):
+        done = samecar_cli(*arguments, "--gallery", "gallery")
+        assert done.returncode == status, done.stderr
+        return done.stdout or done.stderr
+
+    assert "Added 3 crops" in run("index", small_model, "crops.csv")
+    return run
+
+
+def test_index_search_calibrate_and_remove(run, small_model, tmp_path):
+    assert "Added 0 crops; 3 were there" in run("index", small_model, "crops.csv")
+    [hit] = json.loads(
+        run("search", "0.png", "--camera", "north", "--in-camera", "south", "--json")
+    )
+    assert (hit["path"], hit["track"], hit["time"]) == (str(tmp_path / "2.png"), *ROWS[2][2:])
+    assert hit["match"] is True
+    assert "Its cameras are north, south" in run("search", "0.png", "--in-camera", "s", status=2)
+
+    (tmp_path / "pairs.csv").write_text(f"Query;Crop;Same\n0.png;{hit['id']};Yes\n0.png;1.png;no")
+    assert "1 confirmed and 1 rejected" in run("calibrate", "--pairs", "pairs.csv")
+    assert "Say which crops" in run("remove", status=2)
+    assert "Removed 2 crops" in run("remove", "--camera", "north", "--older-than", "30d")
+    assert "No match: there are no crops" in run("search", "0.png", "--before", "2025-01-01")
+
+
+def test_link_writes_a_row_a_track(run, tmp_path):
+    def link(*options):
+        run("link", "--out", "out.csv", "--min-similarity", 0.99, *options)
+        return list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
+
+    header, *rows = link()
+    assert header == ["vehicle", "camera", "track", "start", "end", "similarity"]
+    assert [row[:4] for row in rows] == [
+        ["1", *ROWS[0][1:]],
+        ["1", *ROWS[2][1:]],
+        ["2", "north", "'=1+1", ROWS[1][3]],
+    ]
+    (tmp_path / "routes.csv").write_text("from,to,min_seconds,max_seconds\nnorth,south,0,59")
+    assert [row[0] for row in link("--routes", "routes.csv")[1:]] == ["1", "2", "3"]
+    assert "routes file" in run("link", "--out", "routes.csv", "--routes", "routes.csv", status=2)

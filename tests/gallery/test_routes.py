@@ -1,0 +1,50 @@
+from math import inf
+
+import pytest
+
+from samecar.errors import InputError
+from samecar.gallery.routes import read_routes
+
+HEADER = "from,to,min_seconds,max_seconds\n"
+
+
+def read(tmp_path, text):
+    (path := tmp_path / "routes.csv").write_bytes(text.encode())
+    return read_routes(path, ["007", "Süd"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "007,Süd,20.5,300\nSüd,007,,3600\n",
+        "\ufeffFrom;To;Min seconds;Max seconds\r\n007;Süd;20,5;300,00\r\n;;;\r\nSüd;007;;3600\r\n",
+        'Ways\n\nnote\tto\tfrom\tmax_seconds\tmin_seconds\n"a, b"\t Süd\t007 \t0:05:00\t20.5\n'
+        "\t007\tSüd\t01:00:00",
+    ],
+)
+def test_a_spreadsheets_file_reads_as_the_clean_one(tmp_path, text):
+    assert read(tmp_path, text) == {("007", "Süd"): [(20.5, 300)], ("Süd", "007"): [(-inf, 3600)]}
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ('007,Süd,0,"1,200"', "line 2: '1,200' may be thousands or a fraction"),
+        ("007,Süd,0,5:00", "line 2: '5:00' is not a time"),
+        ("007,Süd,0,nan", "is not a time"),
+        ("007,Süd,0,1\n007,Süd,9,8", "line 3: min_seconds is more"),
+        ("007,,0,1", "both of its cameras"),
+        ("7,Süd,0,1", r"no route joins two of the gallery's cameras \(007, Süd\)"),
+        ("", "no route joins"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(tmp_path, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, HEADER + rows)
+
+
+def test_a_mistyped_camera_is_named(tmp_path, capsys):
+    read(tmp_path, HEADER + "007,007,0,1\n007,Sud,0,1")
+    said = capsys.readouterr().err
+    assert "the gallery lacks: Sud" in said
+    assert "stay alone: Süd" in said
