@@ -10,6 +10,8 @@ NO_ANGLE = 181
 
 VIEWS = ("front", "left front", "left", "left rear", "rear", "right rear", "right", "right front")
 
+_LENGTH_TO_WIDTH = 4.5 / 1.8
+
 
 def part_angles(boxes: Floats, shapes: Ints) -> Floats:
     """Eq. 1: the degrees, at the window, between the middle of the mirrors and of the lights.
@@ -32,6 +34,15 @@ def orientations(angles: Floats, bins: int) -> Ints:
     return np.where(angles == NO_ANGLE, bins + 1, within).astype(np.int64)
 
 
-def nearest_views(yaws: Floats) -> Ints:
-    """Return the place in VIEWS of the view that is nearest to each yaw."""
-    return np.round(yaws * len(VIEWS) / 360).astype(np.int64) % len(VIEWS)
+def apparent_yaws(yaws: Floats) -> Floats:
+    """Measure yaws by what shows, so that at 45 degrees a car's front and side look equally wide.
+
+    A car is long, so that happens at a true yaw of 22. The four square-on views stay as they are.
+    """
+    turns = np.radians(yaws)
+    return (np.degrees(np.arctan2(_LENGTH_TO_WIDTH * np.sin(turns), np.cos(turns))) + 360) % 360
+
+
+def views(yaws: Floats) -> Ints:
+    """Return the place in VIEWS of the name that a person would give each yaw."""
+    return np.round(apparent_yaws(yaws) * len(VIEWS) / 360).astype(np.int64) % len(VIEWS)

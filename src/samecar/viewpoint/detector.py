@@ -46,7 +46,7 @@ class DetectorCard(BaseModel):
         """Return the card of this detector after more training."""
         return DetectorCard(
             started_from=self.started_from,
-            learned_from=[*self.learned_from, *sources],
+            learned_from=[*self.learned_from, *(s for s in sources if s not in self.learned_from)],
             commands=[*self.commands, command],
         )
 

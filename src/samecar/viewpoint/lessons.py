@@ -58,7 +58,7 @@ def move(images: Tensor, boxes: Floats, random: Generator) -> tuple[Tensor, Floa
     is_mirrored, tilt = random.random(count) < 0.5, random.normal(0, 0.06, count)
     scales = random.uniform(0.88, 1.12, (count, 1)) * random.uniform(0.94, 1.06, (count, 2))
     scales[is_mirrored, 0] *= -1
-    turns = np.moveaxis([[np.cos(tilt), -np.sin(tilt)], [np.sin(tilt), np.cos(tilt)]], -1, 0)
+    turns = np.stack([np.cos(tilt), -np.sin(tilt), np.sin(tilt), np.cos(tilt)], 1).reshape(-1, 2, 2)
     forwards = np.tile(np.eye(3), (count, 1, 1))
     forwards[:, :2, :2] = turns * scales[:, None]
     forwards[:, :2, 2] = random.uniform(-0.12, 0.12, (count, 2))

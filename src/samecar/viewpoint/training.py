@@ -44,8 +44,8 @@ class DetectorTraining(Learner):
         learnt = {name: each for name, each in network.named_parameters() if each.requires_grad}
         body = [each for name, each in learnt.items() if name.startswith("backbone.")]
         heads = [each for name, each in learnt.items() if not name.startswith("backbone.")]
-        groups = [{"params": body}, {"params": heads, "lr": _HEAD_RATE * plan.rate}]
-        self.optimisers = [torch.optim.AdamW(groups, plan.rate, weight_decay=0.05, fused=True)]
+        self.optimisers = [torch.optim.AdamW(body, plan.rate, weight_decay=0.05, fused=True)]
+        self.optimisers[0].add_param_group({"params": heads, "lr": _HEAD_RATE * plan.rate})
 
     def rate(self, progress: float) -> float:
         return one_cycle(progress)

@@ -16,13 +16,13 @@ from samecar.networks.architecture import Architecture
 from samecar.progress import say
 from samecar.report.sheets import contact_sheet
 from samecar.storage import replacing
-from samecar.viewpoint.angles import NO_ANGLE, VIEWS, nearest_views, orientations
+from samecar.viewpoint.angles import NO_ANGLE, VIEWS, orientations, views
 from samecar.viewpoint.boxes import read_boxes
 from samecar.viewpoint.detector import fingerprint
 from samecar.viewpoint.drawing import draw_parts
 from samecar.viewpoint.labels import Viewpoints, label_viewpoints
 
-_COLUMNS = ("path", "angle", "orientation", "yaw")
+_COLUMNS = ("path", "angle", "orientation", "yaw", "view")
 _PICTURES_A_ROW, _CELL = 12, 112
 
 
@@ -56,7 +56,8 @@ def viewpoints(
         del decoded  # Windows cannot delete a file that is still mapped.
     found = Viewpoints(*(column[order] for column in found))
     angles, yaws = (column.astype(float).round(2) for column in (found.angle, found.yaw))
-    table = paths[order], angles, orientations(found.angle, bins), yaws % 360
+    names = [VIEWS[number] for number in views(found.yaw)]
+    table = paths[order], angles, orientations(found.angle, bins), yaws % 360, names
     write_table(out, _COLUMNS, zip(*table, strict=True))
     with replacing(sheet) as partial:
         contact_sheet(rows, _CELL).save(partial, quality=90)
@@ -70,13 +71,13 @@ def _rows_of_sheet(
     images: Subset, found: Viewpoints, bins: int
 ) -> list[tuple[str, list[Image.Image]]]:
     """Show each orientation, then each view by yaw. Rows are in order of hash, so a fair draw."""
-    width, numbers, views = 180 / bins, orientations(found.angle, bins), nearest_views(found.yaw)
+    width, numbers, seen = 180 / bins, orientations(found.angle, bins), views(found.yaw)
     groups = {
         f"Orientation {n + 1}, angle {n * width:.3g} to {(n + 1) * width:.3g}": numbers == n + 1
         for n in range(bins)
     }
     groups[f"Orientation {bins + 1}, a part is missing"] = numbers == bins + 1
-    groups |= {f"Yaw near {45 * n}, {view}": views == n for n, view in enumerate(VIEWS)}
+    groups |= {f"View from the {view}": seen == n for n, view in enumerate(VIEWS)}
     return [
         (
             f"{name}: {len(rows):,} of {len(images):,}",

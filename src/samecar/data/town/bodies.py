@@ -50,7 +50,7 @@ def draw_body(random: Generator) -> Body:
     sizes = [size * random.uniform(0.95, 1.05) for size in sizes]
     roof_rear += (roof_rear - cabin_rear) * random.uniform(-0.25, 0.25)
     roof_front += (cabin_front - roof_front) * random.uniform(-0.2, 0.2)
-    return Body(usual.kind, *sizes, cabin_rear, roof_rear, roof_front, cabin_front)
+    return Body._make([usual.kind, *sizes, cabin_rear, roof_rear, roof_front, cabin_front])
 
 
 def build(body: Body, random: Generator) -> Mesh:

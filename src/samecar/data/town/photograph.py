@@ -54,7 +54,8 @@ def _street(
 
     lane, start = random.uniform(-0.7, 0.7), random.uniform(-9, -5)
     for x in range(-40, 40, 8):
-        lay(x, x + 8, *random.choice([2, 5.5, 9], 2) * (-1, 1) + lane, camera.road)
+        right, left = random.choice([2, 5.5, 9], 2)
+        lay(x, x + 8, lane - right, lane + left, camera.road)
     for y in (lane - 1.75, lane + 1.75):
         for x in start + np.arange(0, 16, 4):
             lay(x, x + 2.2, y - 0.08, y + 0.08, camera.road * 1.7)
@@ -63,7 +64,8 @@ def _street(
         x, y = length + spread, width + spread
         lay(-x, x, -y, y, camera.road * darkness)
     soft = np.asarray(picture.filter(ImageFilter.BoxBlur(1)), np.float32)
-    return soft * ((1 + 0.15 * _clouds(size, 9, random)) / 255)[..., None]
+    soft *= ((1 + 0.15 * _clouds(size, 9, random)) / 255)[..., None]
+    return soft
 
 
 def _clouds(size: tuple[int, int], cells: int, random: Generator) -> Floats:

@@ -1,23 +1,16 @@
-"""The two sets that the shipped detector learned from, written as COCO files.
-
-    python -m samecar.viewpoint.teaching_data CAR_PARTS OUT
-
-CAR_PARTS is a copy of the Car Parts dataset of Pasupa et al. (2021).
-"""
+"""The Car Parts photographs of Pasupa et al. (2021), as crops with boxes and a rough yaw."""
 
 import json
 import math
-import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from samecar.arrays import Doubles
 from samecar.data.images import load_rgb
-from samecar.data.town import render_town
-from samecar.viewpoint.parts import KINDS, centres
+from samecar.viewpoint.parts import centres
+from samecar.viewpoint.teaching import Entries, write_coco
 
 _CREDIT = (
     "Car Parts, photographs labelled by K. Pasupa, P. Kittiworapanya, N. Hongngern and "
@@ -37,7 +30,7 @@ Parts = dict[str, list[Doubles]]
 def crop_car_parts(dataset: Path, out: Path) -> None:
     """Cut each photograph down to its car, and keep the parts of the end that faces us."""
     out.mkdir(parents=True, exist_ok=True)
-    images: list[dict[str, Any]] = []
+    images: Entries = []
     annotations = []
     for file, parts in _photographs(dataset):
         if not _named(parts, "bumper"):
@@ -56,9 +49,7 @@ def crop_car_parts(dataset: Path, out: Path) -> None:
                 annotations.append({"image_id": len(images), "category_id": kind, "bbox": bbox})
         about = {"width": crop.width, "height": crop.height, "yaw": yaw, "yaw_error": _YAW_ERROR}
         images.append({"id": len(images), "file_name": name, **about})
-    categories = [{"id": number, "name": name} for number, name in enumerate(KINDS)]
-    coco = {"categories": categories, "images": images, "annotations": annotations}
-    (out / "boxes.json").write_text(json.dumps({"info": {"description": _CREDIT}, **coco}))
+    write_coco(out, images, annotations, _CREDIT)
 
 
 def estimate_yaw(parts: Parts) -> float:
@@ -108,11 +99,3 @@ def _hull(boxes: list[Doubles]) -> Doubles:
 
 def _area(boxes: list[Doubles]) -> float:
     return float(sum(np.prod(box[2:] - box[:2]) for box in boxes))
-
-
-if __name__ == "__main__":
-    car_parts, out = map(Path, sys.argv[1:])
-    crop_car_parts(car_parts, out / "car-parts")
-    render_town(
-        out / "town", style="varied", vehicles=3000, images_per_vehicle=3, cameras=3000, seed=0
-    )
