@@ -46,5 +46,24 @@ def small_model(tmp_path_factory):
     from samecar.networks.architecture import Architecture
 
     folder = tmp_path_factory.mktemp("small-model")
-    Model.create(Architecture(size=64, stages={2: 1.0, 3: 1.0})).save(folder)
+    Model.create(Architecture(size=64, stages={2: 1.0, 3: 1.0}, last_stride=1)).save(folder)
     return folder
+
+
+def _town(tmp_path_factory, style, **more):
+    from samecar.data.town import render_town
+
+    folder = tmp_path_factory.mktemp(f"{style}-town")
+    return render_town(folder, style=style, images_per_vehicle=9, cameras=3, seed=0, **more)
+
+
+@pytest.fixture(scope="session")
+def source_town(tmp_path_factory):
+    """The table of a few rendered vehicles."""
+    return _town(tmp_path_factory, "source", vehicles=8)
+
+
+@pytest.fixture(scope="session")
+def target_town(tmp_path_factory):
+    """The same in the other style, with 16 vehicles to train on and 6 to test."""
+    return _town(tmp_path_factory, "target", vehicles=22, held_out=6)

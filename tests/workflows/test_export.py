@@ -74,7 +74,8 @@ def test_int8_without_the_mirror_as_boxmot_feeds_it(samecar_cli, tiny, crops, tm
 
     found = run(file, np.float32([sent(crop) for crop in crops]).transpose(0, 3, 1, 2))
     with torch.no_grad():
-        expected = load(tiny).network.one_sided(torch.from_numpy(stretched(crops, 32))).numpy()
+        network, images = load(tiny).network, torch.from_numpy(stretched(crops, 32))
+        expected = network.head(network.learnt(images), images).numpy()
     assert (found * expected).sum(1).mean() > 0.95
 
 

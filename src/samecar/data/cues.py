@@ -16,7 +16,7 @@ from samecar.data.subset import Subset
 VIEW_GROUPS = 12
 _IMAGES_A_GROUP = 20
 _CELLS, _DIRECTIONS = 6, 9
-_SHRINK = 5
+SHRINK = 5
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Cues:
         colours, edges = [], []
         for start in range(0, len(images), 256):
             batch = torch.from_numpy(images.pixels(slice(start, start + 256))).permute(0, 3, 1, 2)
-            small = F.interpolate(batch, 64, mode="bilinear", antialias=True) / 255
-            colours.append(colour_histograms(small).numpy())
+            colours.append(colour_histograms(batch / 255).numpy())
+            small = F.interpolate(batch, 48, mode="bilinear", antialias=True) / 255
             edges.append(_edge_histograms(small.mean(1)).numpy())
         return cls(np.concatenate(colours), _view_groups(np.concatenate(edges)), images.cameras)
 
@@ -42,11 +42,15 @@ class Cues:
         """The cameras. Where fewer than two are known, the groups of like views stand in."""
         return self.views if self.cameras is None or np.ptp(self.cameras) == 0 else self.cameras
 
+    @property
+    def nuisances(self) -> list[Ints]:
+        """The groupings that change how a vehicle looks, and say nothing of which it is."""
+        return [groups for groups in (self.cameras, self.views) if groups is not None]
+
     def centre(self, features: Floats) -> Floats:
         """Take away what each camera, and then each view, adds to all of its images."""
-        for groups in (self.cameras, self.views):
-            if groups is not None:
-                features = features - group_means(features, groups + 1, _SHRINK)[groups + 1]
+        for groups in self.nuisances:
+            features = features - group_means(features, groups + 1, SHRINK)[groups + 1]
         return unit_rows(features)
 
     def join(self, features: Floats, colour_weight: float = 0.5) -> Floats:

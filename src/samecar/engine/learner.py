@@ -31,6 +31,9 @@ class Learner(nn.Module, ABC):
     def after_step(self) -> None:
         """React to the new weights."""
 
+    def finish(self) -> None:
+        """Do what follows the last step of the last round."""
+
     def rate(self, progress: float) -> float:
         """Return the factor on each optimiser's first learning rate."""
         return 1.0

@@ -51,6 +51,8 @@ def train(
             steps = pace.with_estimate(stage, steps, refresh=clock())
         shown = track(steps, f"{stage}, round {len(history) + 1}", pace.steps)
         figures |= _take_steps(learner, shown, devices, random)
+        if pace.finished:
+            learner.finish()
         figures["seconds"] = clock()
         pace.spent += figures["seconds"]
         history.append(figures | observe())

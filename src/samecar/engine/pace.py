@@ -38,7 +38,9 @@ class Pace:
         self.rounds_done += 1
 
     def _timed(self, seconds: float, clock: Callable[[], float]) -> Iterator[float]:
-        now, left = clock(), seconds - self.spent
+        now = clock()
+        seconds = max(seconds - now, self.spent + now)  # Finishing takes as long as refreshing.
+        left = seconds - self.spent
         usual = max(seconds / self.rounds, now / _MOST_SPENT_REFRESHING)
         rounds_left = max(1, round(left / usual))
         for _ in range(2 * self.steps):

@@ -39,8 +39,8 @@ class _Hosted(nn.Module):
         if not self.network.design.mirror:
             return self.network(images)
         # One batch for both sides, so that the graph has each layer once.
-        both = self.network.features(torch.cat([images, images.flip(3)]))
-        return self.network.project(both.view(2, -1, both.shape[1]).mean(0))
+        both = self.network.learnt(torch.cat([images, images.flip(3)]))
+        return self.network.head(F.normalize(both.view(2, -1, both.shape[1]).sum(0)), images)
 
 
 def to_onnx(model: Model, host: Host) -> onnx.ModelProto:

@@ -1,6 +1,6 @@
 """The default method: whatever measures best per minute.
 
-Plain self-training groups vehicles by the side that is seen. This takes the camera and the view
+Plain self-training groups vehicles by the side that is seen. This whitens the camera and the view
 out of the features before it clusters them, and then pulls each cluster's cameras together.
 """
 
@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
+from torch.optim.swa_utils import update_bn
 
-from samecar.arrays import Floats, Ints
+from samecar.arrays import Floats, Ints, unit_rows
 from samecar.data.cues import group_means
 from samecar.data.sampling import Sampler, members
 from samecar.data.subset import Subset
@@ -19,15 +20,20 @@ from samecar.losses.memory import ProxyMemory
 from samecar.methods.job import Job
 from samecar.methods.method import Method
 from samecar.methods.settings import ON_A_GPU, Settings, Training
+from samecar.networks.architecture import Architecture
 from samecar.networks.embedder import Embedder
 
-_IMAGES_FOR_THE_NECK = 512
+_BATCHES_FOR_STATISTICS, _IMAGES_EACH = 4, 64
 
 
 class AutoSettings(Settings):
     """`teacher` is the share of the teacher's weights that stays at each step."""
 
-    teacher: float = Field(0.97, ge=0, lt=1)
+    network: Architecture = Architecture(
+        stages={1: 0.6, 2: 0.7, 3: 1, 4: 1}, stripes=2, colour=0.5, projection=512
+    )
+    training: Training = Training(rounds=6, steps=80, rate=0.0005)
+    teacher: float = Field(0.96, ge=0, lt=1)
     camera_loss: float = Field(0.5, ge=0)
 
 
@@ -35,28 +41,34 @@ class Auto(Method):
     """A slow-moving teacher makes the clusters, and is the result."""
 
     settings_class = AutoSettings
-    presets = {"cpu": {}, "gpu": ON_A_GPU | {"teacher": 0.99}}
+    presets = {"cpu": {}, "gpu": ON_A_GPU | {"teacher": 0.99, "training.rate": 0.00035}}
 
     def __init__(self, job: Job, images: Subset, plan: Training) -> None:
         super().__init__(job, images, plan)
         assert isinstance(job.settings, AutoSettings)
         self.settings = job.settings
-        self._fit_neck()
-        self.teacher = copy.deepcopy(self.network).eval().requires_grad_(False)
-        self.cues = self.clusterer.cues
-        self.first = job.embed(self.teacher, images)
+        self.teacher = copy.deepcopy(self.network).requires_grad_(False)
+        # BatchNorm's statistics are still those of ImageNet, or of the source.
+        sample = images.sample(_BATCHES_FOR_STATISTICS * _IMAGES_EACH).pixels(slice(None))
+        batches = np.array_split(sample, -(-len(sample) // _IMAGES_EACH))
+        update_bn(map(self.hardware.images, batches), self.teacher)
+        self.network.load_state_dict(self.teacher.eval().state_dict())
 
     @property
     def result(self) -> Embedder:
         return self.teacher
 
-    def embeddings(self, progress: float) -> Floats:
-        return super().embeddings(progress) if progress else self.first
-
     def cluster(self, embeddings: Floats, progress: float) -> Ints:
-        # The first features anchor the clusters until the teacher has learnt enough.
-        anchor = np.float32(1 - progress) * self.cues.centre(self.first)
-        features = np.hstack([self.clusterer.features(embeddings), anchor])
+        """Each clustering improves the whitening, which improves the next clustering."""
+        features = self.with_colours(embeddings)
+        if not progress:
+            self.whiten(features, self._group(features))
+        labels = self._group(self.teacher.projection(self.tensor(features)).cpu().numpy())
+        self.whiten(features, labels)
+        return labels
+
+    def _group(self, features: Floats) -> Ints:
+        features = self.cues.centre(unit_rows(features))
         tracks = self.images.tracks
         if tracks is None:
             return self.clusterer.labels(features)
@@ -77,21 +89,11 @@ class Auto(Method):
 
     @torch.no_grad()
     def after_step(self) -> None:
-        learnt = self.network.state_dict()
-        for name, value in self.teacher.state_dict().items():
-            if value.is_floating_point():
-                value.lerp_(learnt[name], 1 - self.settings.teacher)
-
-    def _fit_neck(self) -> None:
-        network = self.hardware.for_inference(self.network)
-        pooled = self.job.devices.embed(network.pooled, self.images.sample(_IMAGES_FOR_THE_NECK))
-        self.network.neck.load_state_dict(
-            {
-                "running_mean": torch.from_numpy(pooled.mean(0)),
-                "running_var": torch.from_numpy(pooled.var(0)),
-            },
-            strict=False,
-        )
+        for part in ("backbone", "neck"):
+            learnt = self.network.get_submodule(part).state_dict()
+            for name, value in self.teacher.get_submodule(part).state_dict().items():
+                if value.is_floating_point():
+                    value.lerp_(learnt[name], 1 - self.settings.teacher)
 
 
 def _whole_tracks(labels: Ints, tracks: Ints) -> Ints:

@@ -1,13 +1,11 @@
 """Pseudo-labels that are fit to train on, or the reason why there are none."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from samecar.arrays import Floats, Ints
 from samecar.data.cues import Cues
-from samecar.data.subset import Subset
 from samecar.errors import TrainingError
 from samecar.methods.settings import Settings
 from samecar.neighbours.clustering import pseudo_labels
@@ -22,24 +20,17 @@ _RETRIES = 4
 class Clusterer:
     """Groups one set of images, afresh each round."""
 
-    images: Subset
+    cues: Cues
     settings: Settings
 
-    @cached_property
-    def cues(self) -> Cues:
-        return Cues.of(self.images)
-
     def cluster(self, embeddings: Floats) -> Ints:
-        return self.labels(self.features(embeddings))
-
-    def features(self, embeddings: Floats) -> Floats:
         if not self.settings.centring:
-            return embeddings
-        return self.cues.join(embeddings, self.settings.colour)
+            return self.labels(embeddings)
+        return self.labels(self.cues.join(embeddings, self.settings.colour))
 
     def labels(self, features: Floats, tracks: Ints | None = None) -> Ints:
         """If clustering goes wrong, try again with looser clusters or smaller neighbourhoods."""
-        options, cameras = self.settings.clustering.model_dump(), self.images.cameras
+        options, cameras = self.settings.clustering.model_dump(), self.cues.cameras
         for retries_left in reversed(range(1 + _RETRIES)):
             labels = pseudo_labels(features, cameras, tracks=tracks, **options)
             if (fault := _fault(labels, cameras)) is None:

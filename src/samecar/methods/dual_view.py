@@ -52,8 +52,6 @@ class DualViewSettings(Settings):
 class Angled(Trainer):
     """Knows its images' viewpoints, and adds the angle-bias loss to another trainer's."""
 
-    labels: Ints
-
     def __init__(self, job: Job, images: Subset, plan: Training) -> None:
         assert isinstance(job.settings, DualViewSettings)
         boxes = job.boxes if images.decoded is job.target.decoded else None

@@ -51,8 +51,8 @@ class Job:
         return self.run.devices
 
     def embed(self, network: Embedder, images: Subset) -> Floats:
-        """Embed for clustering, which does without the mirror image to take half the time."""
-        return self.devices.embed(self.devices.hardware.for_inference(network).one_sided, images)
+        """Embed as training does, which leaves out the mirror image and the projection."""
+        return self.devices.embed(self.devices.hardware.for_inference(network).learnt, images)
 
     def train(self, stage: str, trainer: "Trainer", share: float = 1.0) -> None:
         """Train the network for a stage, which gets `share` of the time that is left."""

@@ -33,7 +33,6 @@ class Method(Trainer):
     needs_source: ClassVar[bool] = False
     takes_boxes: ClassVar[bool] = False
 
-    labels: Ints
     memory: ProxyMemory
 
     @classmethod
@@ -58,7 +57,7 @@ class Method(Trainer):
         return []
 
     def start_round(self, progress: float, random: Generator) -> Figures:
-        embeddings = self.embeddings(progress)
+        embeddings = self.job.embed(self.result, self.images)
         known = self.images.vehicles
         self.labels = self.cluster(embeddings, progress) if known is None else known
         self.memory = self.make_memory(embeddings)
@@ -66,15 +65,12 @@ class Method(Trainer):
         clusters = len(np.unique(self.labels[self.labels >= 0]))
         return {"clusters": clusters, "unclustered": int((self.labels < 0).sum())}
 
-    def embeddings(self, progress: float) -> Floats:
-        return self.job.embed(self.result, self.images)
-
     def cluster(self, embeddings: Floats, progress: float) -> Ints:
         return self.clusterer.cluster(embeddings)
 
     @cached_property
     def clusterer(self) -> Clusterer:
-        return Clusterer(self.images, self.job.settings)
+        return Clusterer(self.cues, self.job.settings)
 
     def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
         settings = self.job.settings.memory

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from samecar.arrays import Ints, Pixels, unit_rows
-from samecar.data.cues import group_means
+from samecar.data.cues import Cues, group_means
 from samecar.data.subset import Subset
 from samecar.engine.learner import Figures
 from samecar.losses.soft_labels import soft_label_loss
@@ -28,7 +28,7 @@ class SemiSupervised(Classifying):
     def __init__(self, job: Job, source: Subset, translated: Subset, predict: bool) -> None:
         super().__init__(job, source, job.settings.pretraining)
         self.translated, self.predict = translated, predict
-        self.clusterer = Clusterer(job.target, job.settings)
+        self.clusterer = Clusterer(Cues.of(job.target), job.settings)
         self.translated_labels = self.labels
 
     def start_round(self, progress: float, random: Generator) -> Figures:

@@ -1,4 +1,4 @@
-"""The settings that every method has. The defaults are those of `auto` on a CPU."""
+"""The settings that every method has. The defaults suit a CPU."""
 
 from pathlib import Path
 from typing import Literal
@@ -7,6 +7,7 @@ from pydantic import Field
 
 from samecar.data.augment import Augmentation
 from samecar.losses.memory import Contrast
+from samecar.methods.whitening import Whitening
 from samecar.networks.architecture import Architecture
 from samecar.settings import Group
 
@@ -19,13 +20,13 @@ class Training(Group):
     rounds: int = Field(10, ge=0)
     steps: int | None = Field(30, ge=1)
     """Steps a round. With none, a round sees as many images as there are."""
-    vehicles: int = Field(16, ge=2)
+    vehicles: int = Field(12, ge=2)
     views: int = Field(4, ge=1)
     optimiser: Literal["adam", "sgd"] = "adam"
     rate: float = Field(0.00035, gt=0)
     decay: float = Field(0.0005, ge=0)
     schedule: Literal["one_cycle", "two_cuts", "late_decay", "constant"] = "one_cycle"
-    frozen: int = Field(0, ge=0, le=3)
+    frozen: int = Field(1, ge=0, le=3)
     """How many of a ResNet's first stages keep their weights, which saves their gradients."""
 
 
@@ -44,6 +45,7 @@ AS_PUBLISHED = {
     "clustering": {"k1": 30, "k2": 6, "eps": 0.6, "min_samples": 4, "camera_penalty": 0},
     "augment": {"scale": (1, 1), "shift": 0.04, "shear": 0, "brightness": 0},
     "network.stages": {4: 1},
+    "network.last_stride": 1,
     "network.mirror": False,
     "training.frozen": 0,
     "pretraining.frozen": 0,
@@ -81,4 +83,5 @@ class Settings(Group):
     """Whether each camera's and view's mean is taken out of the features before clustering."""
     colour: float = Field(0.5, ge=0)
     """The weight of a colour histogram beside the centred features."""
+    whitening: Whitening = Whitening()
     augment: Augmentation = Augmentation()

@@ -1,13 +1,15 @@
 """What all training of an embedding network has in common."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from samecar.arrays import Ints, Pixels
+from samecar.arrays import Floats, Ints, Pixels
+from samecar.data.cues import Cues
 from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
 from samecar.engine.learner import Figures, Learner, descend
@@ -21,6 +23,7 @@ class Trainer(Learner):
     """Draws a batch from `sampler`, augments and embeds it, and descends the sum of `losses`."""
 
     sampler: Sampler
+    labels: Ints
 
     def __init__(self, job: Job, images: Subset, plan: Training) -> None:
         super().__init__()
@@ -44,6 +47,10 @@ class Trainer(Learner):
     def steps_a_round(self) -> int:
         return self.plan.steps or -(-len(self.images) // (self.plan.vehicles * self.plan.views))
 
+    @cached_property
+    def cues(self) -> Cues:
+        return Cues.of(self.images)
+
     @abstractmethod
     def losses(self, embeddings: Tensor, rows: Ints) -> dict[str, Tensor]:
         """Return each weighted term of the loss, for these rows of the images."""
@@ -62,6 +69,20 @@ class Trainer(Learner):
         self.remember(embeddings, rows)
         return figures
 
+    def finish(self) -> None:
+        if self.result.design.projection:
+            self.whiten(self.with_colours(self.job.embed(self.result, self.images)), self.labels)
+
+    def with_colours(self, learnt: Floats) -> Floats:
+        """Return what the network's projection receives."""
+        weight = self.result.design.colour
+        return np.hstack([learnt, weight * self.cues.colours]) if weight else learnt
+
+    def whiten(self, features: Floats, labels: Ints) -> None:
+        """Fit the projection, if the network has one."""
+        if isinstance(layer := self.result.projection, nn.Linear):
+            self.job.settings.whitening.fit(layer, features, labels, self.cues.nuisances)
+
     def batch(self, rows: Ints, random: Generator) -> Tensor:
         return self.job.settings.augment(self.hardware.images(self.pixels(rows)), random)
 
@@ -79,4 +100,4 @@ def _freeze(backbone: nn.Module, stages: int) -> None:
     names = [name for name, _ in backbone.named_children()]
     count = names.index(f"layer{stages}") + 1 if f"layer{stages}" in names else 0
     for place, layer in enumerate(backbone.children()):
-        layer.requires_grad_(place >= count)
+        layer.requires_grad_(place >= count).train(place >= count)

@@ -4,15 +4,13 @@ This is within-class covariance normalisation (Hatch et al., Interspeech 2006), 
 classes. It has a closed form, so it learns in a second what takes minutes of gradient steps.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 import torch
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 
 from samecar.arrays import Floats, Ints
-from samecar.data.cues import group_means
+from samecar.data.cues import SHRINK, group_means
 from samecar.settings import Group
 
 _MOST_IMAGES = 50_000
@@ -21,29 +19,38 @@ _MOST_IMAGES = 50_000
 class Whitening(Group):
     """`ridge` is in units of the mean variance. `nuisance` weighs what cameras and views add."""
 
-    ridge: float = Field(0.4, gt=0)
+    ridge: float = Field(0.5, gt=0)
     nuisance: float = Field(3.0, ge=0)
 
-    def fit(
-        self, features: Floats, clusters: Ints, nuisances: Iterable[Ints], like: Tensor
-    ) -> dict[str, Tensor]:
-        """Return the `weight` and `bias` of a linear layer whose weight is shaped `like` this."""
+    @torch.no_grad()
+    def fit(self, layer: nn.Linear, features: Floats, labels: Ints, nuisances: list[Ints]) -> None:
+        """Set the layer from features, their clusters, and groupings that say nothing of those."""
         rows = np.arange(0, len(features), len(features) // _MOST_IMAGES + 1)
-        mean = features.mean(0)
-
-        def scatter(values: Floats) -> Tensor:
-            tensor = like.new_tensor(values)
-            return tensor.T @ tensor / len(tensor)
-
-        clustered = rows[clusters[rows] >= 0]
-        noise = scatter(features[clustered] - group_means(features, clusters)[clusters[clustered]])
-        centred = features[rows] - mean
+        tensor, mean = layer.weight.new_tensor, features.mean(0)
+        centred, clustered = features[rows] - mean, rows[labels[rows] >= 0]
+        within = features[clustered] - group_means(features, labels)[labels[clustered]]
+        noise = _scatter(tensor(within))
         for groups in nuisances:
-            places = groups[rows] + 1
-            noise += self.nuisance * scatter(group_means(centred, places, shrink=5)[places])
-        variances, axes = torch.linalg.eigh(noise)
-        white = axes * (variances.clamp(min=0) + self.ridge * variances.mean() + 1e-9).rsqrt()
-        # Of the whitened space, keep the directions in which the images differ most.
-        _, directions = torch.linalg.eigh(white.T @ scatter(centred) @ white)
-        weight = (white @ directions[:, -len(like) :]).T
-        return {"weight": weight, "bias": -weight @ like.new_tensor(mean)}
+            offsets = group_means(centred, groups[rows] + 1, SHRINK)
+            shares = np.bincount(groups[rows] + 1)[:, None] * len(offsets) / len(rows)
+            noise += self.nuisance * _scatter(tensor(offsets * np.sqrt(shares)))
+        noise.diagonal().add_(self.ridge * noise.diagonal().mean() + 1e-9)
+        root = torch.linalg.cholesky(noise)
+        white = torch.linalg.solve_triangular(root, tensor(centred).T, upper=False)
+        axes = _main_axes(white, layer.out_features)
+        layer.weight.copy_(torch.linalg.solve_triangular(root.T, axes, upper=True).T)
+        layer.bias.copy_(-layer.weight @ tensor(mean))
+
+
+def _scatter(rows: Tensor) -> Tensor:
+    return rows.T @ rows / len(rows)
+
+
+def _main_axes(columns: Tensor, count: int) -> Tensor:
+    """Return orthonormal axes that nearly span the leading components, by subspace iteration."""
+    start = torch.randn(len(columns), count, generator=torch.Generator().manual_seed(0))
+    axes = start.to(columns)
+    for _ in range(3):
+        # The small share of the old axes fills in where there are fewer images than axes.
+        axes = torch.linalg.qr(columns @ (columns.T @ axes) + 1e-3 * axes).Q
+    return axes

@@ -11,12 +11,12 @@ PYCONV = "pyconvresnet50"
 
 
 class Architecture(Group):
-    """The defaults are frozen, since a model's fingerprint leaves them out. Presets change them."""
+    """Never change a default here: stored fingerprints leave the defaults out."""
 
     # The pattern keeps a card from naming a remote or local source of code.
     backbone: str = Field("timm/resnet18.tv_in1k", pattern=rf"^({TIMM_PREFIX}[\w.-]+|{PYCONV})$")
     size: int = Field(128, ge=32, le=1024)
-    last_stride: Literal[1, 2] = 1
+    last_stride: Literal[1, 2] = 2
     stages: dict[Annotated[int, Field(ge=1, le=4)], PositiveFloat] = Field(
         {2: 0.7, 3: 1.0, 4: 0.8}, min_length=1
     )
@@ -28,6 +28,6 @@ class Architecture(Group):
     colour: float = Field(0, ge=0)
     """The weight of a colour histogram beside the stages, which together weigh 1."""
     projection: int | None = Field(None, ge=2, le=8192)
-    """The most dimensions after a last linear map, which `auto` fits to the target."""
+    """The most dimensions after a last linear map, which training fits by whitening."""
     mirror: bool = True
     """Whether an embedding is averaged with that of the mirror image."""

@@ -47,27 +47,25 @@ class Embedder(nn.Module):
         self.register_buffer("std", torch.tensor(std).view(3, 1, 1), persistent=False)
 
     def forward(self, images: Tensor) -> Tensor:
-        features = self.features(images)
-        if self.design.mirror and not self.training:
-            features = (features + self.features(images.flip(3))) / 2
-        return self.project(features)
+        learnt = self.learnt(images)
+        if self.training:
+            return learnt
+        if self.design.mirror:
+            learnt = F.normalize(learnt + self.learnt(images.flip(3)))
+        return self.head(learnt, images)
 
-    def one_sided(self, images: Tensor) -> Tensor:
-        """Embed without the mirror image."""
-        return self.project(self.features(images))
+    def head(self, learnt: Tensor, images: Tensor) -> Tensor:
+        """Join the colours on, and project."""
+        if self.design.colour:
+            learnt = torch.cat([learnt, self.design.colour * colour_histograms(images)], dim=1)
+        return F.normalize(self.projection(learnt))
 
-    def project(self, features: Tensor) -> Tensor:
-        return F.normalize(self.projection(features))
-
-    def features(self, images: Tensor) -> Tensor:
-        """What the projection receives."""
+    def learnt(self, images: Tensor) -> Tensor:
+        """The part that gradients train: no mirror image, colours or projection."""
         slices = self.neck(self.pooled(images)).split(self.widths, dim=1)
         weights = [weight for _, weight in sorted(self.design.stages.items())]
         weighted = [F.normalize(part) * w for part, w in zip(slices, weights, strict=True)]
-        learnt = F.normalize(torch.cat(weighted, dim=1))
-        if not self.design.colour:
-            return learnt
-        return torch.cat([learnt, self.design.colour * colour_histograms(images)], dim=1)
+        return F.normalize(torch.cat(weighted, dim=1))
 
     def pooled(self, images: Tensor) -> Tensor:
         """What the neck receives."""

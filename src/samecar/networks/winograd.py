@@ -89,7 +89,7 @@ def _add(source: Floats, out: Floats) -> None:
 
 @numba.njit(cache=True, fastmath=True, parallel=True)
 def _join(tiles: Floats, transposed: Floats, images: Floats) -> None:
-    count, height, width, channels = images.shape
+    count, height, _, channels = images.shape
     used = np.flatnonzero(np.abs(transposed).sum(axis=1))
     for n in numba.prange(count):
         images[n] = 0
@@ -156,8 +156,8 @@ class WinogradConv2d(nn.Conv2d):
 
     def kernel(self) -> Tensor:
         """The weights, transformed to 36 x inputs x outputs."""
-        transformed = _KERNEL_2D @ self.weight.reshape(-1, 9).T
-        return transformed.view(-1, self.out_channels, self.in_channels).mT
+        transformed = _KERNEL_2D @ self.weight.permute(2, 3, 1, 0).reshape(9, -1)
+        return transformed.view(-1, self.in_channels, self.out_channels)
 
     def forward(self, input: Tensor) -> Tensor:
         if not input.is_cpu or input[:, 0].numel() < _FEWEST_TILES * STEP**2:
@@ -188,4 +188,4 @@ def accelerate(network: nn.Module, *, fixed: bool = False) -> None:
         ):
             layer.__class__ = WinogradConv2d
             assert isinstance(layer, WinogradConv2d)
-            layer.fixed_kernel = layer.kernel().detach().contiguous() if fixed else None
+            layer.fixed_kernel = layer.kernel().detach() if fixed else None

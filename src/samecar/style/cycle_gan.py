@@ -18,7 +18,7 @@ POOL_SIZE = 50
 
 
 class Style(Group):
-    """The defaults suit a CPU. Training resizes each image to `load`, and cuts a `patch` from it."""
+    """The defaults suit a CPU. Training resizes an image to `load`, and cuts a `patch` from it."""
 
     width: int = Field(16, ge=4)
     blocks: int = Field(3, ge=1)
