@@ -39,19 +39,23 @@ def recall(found, ranked_by):
     return np.mean(np.take_along_axis(ranked_by, found, axis=1) >= weakest - 1e-6)
 
 
-@pytest.mark.parametrize("images_per_vehicle", [15, 65])
-def test_labels_of_overlapping_clusters_agree_with_the_dense_procedure(
-    attempts, images_per_vehicle
-):
-    features, ids, _ = vehicles(COUNT, 256, images_per_vehicle, decay=1, noise=0.8)
+def test_labels_of_overlapping_clusters_agree_with_the_dense_procedure(attempts):
+    features, ids, _ = vehicles(COUNT, 256, 15, decay=1, noise=0.8)
     expected = literal.pseudo_labels(features)
     assert 0.05 < adjusted_rand_score(ids, expected) < 0.99
     assert adjusted_rand_score(pseudo_labels(features), expected) > 0.99
     assert attempts[-1]
 
 
+def test_more_cells_are_searched_if_the_first_are_too_few(attempts, monkeypatch):
+    monkeypatch.setattr(approximate, "ROWS_SEARCHED", (1, COUNT))
+    features, _, _ = vehicles(COUNT, 256, 65, decay=1)
+    assert recall(rank_neighbours(Space.of(features), 30), features @ features.T) > 0.995
+    assert attempts == [True]
+
+
 def test_neighbours_of_neighbours_make_up_for_searching_few_cells(attempts, monkeypatch):
-    monkeypatch.setattr(approximate, "MOST_SEARCHED", 100)
+    monkeypatch.setattr(approximate, "ROWS_SEARCHED", (100,))
     features, _, _ = vehicles(COUNT, 256, 15, decay=1)
     assert recall(rank_neighbours(Space.of(features), 30), features @ features.T) > 0.95
     assert attempts == [True]
@@ -88,7 +92,7 @@ def test_a_parked_vehicle_does_not_disturb_the_others(attempts, jitter):
 
 @pytest.mark.parametrize("exact", [False, True])
 def test_threads_never_change_the_result(attempts, monkeypatch, exact):
-    monkeypatch.setattr(approximate, "MOST_SEARCHED", 100)
+    monkeypatch.setattr(approximate, "ROWS_SEARCHED", (100,))
     if exact:
         monkeypatch.setattr(search, "EXACT_UP_TO", np.inf)
     features, _, cameras = vehicles(COUNT, 256, 15, decay=1)
