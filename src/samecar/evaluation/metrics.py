@@ -13,7 +13,7 @@ from samecar.neighbours.space import Space
 from samecar.neighbours.threads import in_threads, spans
 
 CMC_RANKS = 50
-BLOCK_SCORES, BLOCKS_AT_ONCE = 2**26, 4
+BLOCK_SCORES, BLOCKS_AT_ONCE = 2**27, 2
 """Together these hold the scores in memory to 1 GB."""
 
 

@@ -80,8 +80,9 @@ def plan(test: TestSet, by_track: bool = False) -> Plan:
     else:
         everything = slice(None)
         protocol, draws = f"all against all, {camera_rule}", [(everything, everything)]
+    asking, searched = draws[0]
     try:
-        require_matches(*map(labels.take, draws[0]), protocol)
+        require_matches(labels.take(asking), labels.take(searched), protocol)
     except InputError as error:
         raise InputError(f"{crops.root}: {error}") from None
     return Plan(labels, tracks, protocol, draws)
