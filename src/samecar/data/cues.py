@@ -77,6 +77,7 @@ def _edge_histograms(grey: Tensor) -> Tensor:
 
 
 def _view_groups(edges: Floats) -> Ints:
-    count = int(np.clip(len(edges) // _IMAGES_A_GROUP, 1, VIEW_GROUPS))
-    kmeans = KMeans(count, n_init=3, random_state=0).fit(edges[:: len(edges) // 20_000 + 1])
+    distinct = np.unique(edges[:: len(edges) // 20_000 + 1], axis=0)
+    count = int(np.clip(len(distinct) // _IMAGES_A_GROUP, 1, VIEW_GROUPS))
+    kmeans = KMeans(count, n_init=3, random_state=0).fit(distinct)
     return kmeans.predict(edges).astype(np.int64)

@@ -5,6 +5,7 @@ out of the features before it clusters them, and then pulls each cluster's camer
 """
 
 import copy
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,10 +14,10 @@ from torch import Tensor
 from torch.optim.swa_utils import update_bn
 
 from samecar.arrays import Floats, Ints, unit_rows
-from samecar.data.cues import group_means
-from samecar.data.sampling import Sampler, members
+from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
 from samecar.losses.memory import ProxyMemory
+from samecar.methods.grouping import group
 from samecar.methods.job import Job
 from samecar.methods.method import Method
 from samecar.methods.settings import ON_A_GPU, Settings, Training
@@ -30,7 +31,7 @@ class AutoSettings(Settings):
     """`teacher` is the share of the teacher's weights that stays at each step."""
 
     network: Architecture = Architecture(
-        stages={1: 0.6, 2: 0.7, 3: 1, 4: 1}, stripes=2, colour=0.5, projection=512
+        stages={1: 0.6, 2: 0.7, 3: 1, 4: 1}, stripes=2, colour=1, projection=512
     )
     training: Training = Training(rounds=6, steps=80, rate=0.0005)
     teacher: float = Field(0.96, ge=0, lt=1)
@@ -68,14 +69,10 @@ class Auto(Method):
         return labels
 
     def _group(self, features: Floats) -> Ints:
-        features = self.cues.centre(unit_rows(features))
-        tracks = self.images.tracks
-        if tracks is None:
-            return self.clusterer.labels(features)
-        tracked = tracks >= 0
-        features[tracked] = group_means(features, tracks)[tracks[tracked]]
-        labels = self.clusterer.labels(features, tracks)
-        return _whole_tracks(labels, tracks)
+        centred = self.cues.centre(unit_rows(features))
+        return self.clusterer.sound(
+            partial(group, centred, self.images.cameras, self.images.tracks)
+        )
 
     def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
         return super().make_memory(embeddings, self.cues.places)
@@ -94,15 +91,3 @@ class Auto(Method):
             for name, value in self.teacher.get_submodule(part).state_dict().items():
                 if value.is_floating_point():
                     value.lerp_(learnt[name], 1 - self.settings.teacher)
-
-
-def _whole_tracks(labels: Ints, tracks: Ints) -> Ints:
-    """Put each track in the cluster that most of it is in, or else in one of its own."""
-    unused = labels.max() + 1
-    for rows in members(tracks):
-        votes = labels[rows][labels[rows] >= 0]
-        if len(votes):
-            labels[rows] = np.bincount(votes).argmax()
-        elif len(rows) > 1:
-            labels[rows], unused = unused, unused + 1
-    return labels

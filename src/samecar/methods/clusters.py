@@ -1,5 +1,6 @@
 """Pseudo-labels that are fit to train on, or the reason why there are none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from samecar.arrays import Floats, Ints
 from samecar.data.cues import Cues
 from samecar.errors import TrainingError
-from samecar.methods.settings import Settings
+from samecar.methods.settings import Clustering, Settings
 from samecar.neighbours.clustering import pseudo_labels
 from samecar.progress import say
 
@@ -24,28 +25,36 @@ class Clusterer:
     settings: Settings
 
     def cluster(self, embeddings: Floats) -> Ints:
-        if not self.settings.centring:
-            return self.labels(embeddings)
-        return self.labels(self.cues.join(embeddings, self.settings.colour))
+        if self.settings.centring:
+            embeddings = self.cues.join(embeddings, self.settings.colour)
+        cameras = self.cues.cameras
+        return self.sound(
+            lambda options: pseudo_labels(embeddings, cameras, **options.model_dump())
+        )
 
-    def labels(self, features: Floats, tracks: Ints | None = None) -> Ints:
+    def sound(self, attempt: Callable[[Clustering], Ints]) -> Ints:
         """If clustering goes wrong, try again with looser clusters or smaller neighbourhoods."""
-        options, cameras = self.settings.clustering.model_dump(), self.cues.cameras
+        options = self.settings.clustering
         for retries_left in reversed(range(1 + _RETRIES)):
-            labels = pseudo_labels(features, cameras, tracks=tracks, **options)
-            if (fault := _fault(labels, cameras)) is None:
+            labels = attempt(options)
+            if (fault := _fault(labels, self.cues.cameras)) is None:
                 return labels
-            if (labels >= 0).mean() < _LARGEST_SHARE:
-                options |= {"eps": (2 * options["eps"] + 1) / 3, "min_samples": 2}
-            else:
-                options |= {"k1": max(3, options["k1"] // 2), "k2": max(1, options["k2"] // 2)}
-                options |= {"eps": 0.9 * options["eps"], "min_samples": 2}
+            options = _looser(options) if (labels >= 0).mean() < 0.5 else _finer(options)
             if retries_left:
-                say(f"Clustering again with k1={options['k1']}, eps={options['eps']:.2f}: {fault}.")
+                say(f"Clustering again with k1={options.k1}, eps={options.eps:.2f}: {fault}.")
         raise TrainingError(
             f"Stopped before training on bad clusters: {fault}. Adapting needs crops of several "
             "vehicles, each seen more than once."
         )
+
+
+def _looser(options: Clustering) -> Clustering:
+    return options.model_copy(update={"eps": (2 * options.eps + 1) / 3, "min_samples": 2})
+
+
+def _finer(options: Clustering) -> Clustering:
+    halved = {"k1": max(3, options.k1 // 2), "k2": max(1, options.k2 // 2)}
+    return options.model_copy(update=halved | {"eps": 0.9 * options.eps, "min_samples": 2})
 
 
 def _fault(labels: Ints, cameras: Ints | None) -> str | None:

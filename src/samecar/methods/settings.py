@@ -1,9 +1,8 @@
 """The settings that every method has. The defaults suit a CPU."""
 
-from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, FilePath
 
 from samecar.data.augment import Augmentation
 from samecar.losses.memory import Contrast
@@ -68,7 +67,7 @@ class Settings(Group):
     preset: Preset = "cpu"
     seed: int = Field(0, ge=0)
     minutes: float | None = Field(None, gt=0)
-    weights: Path | None = None
+    weights: FilePath | None = None
     """A local copy of the backbone's ImageNet weights."""
     held_out: float = Field(0.08, ge=0, le=0.5)
     """The share of the target that training never sees, on which the verdict is reached."""

@@ -68,7 +68,7 @@ def _from_timm(design: Architecture, pretrained: bool, weights: Path | None) -> 
             img_size=design.size if published.fixed_input_size else None,
         )
     except _BAD_WEIGHTS as error:
-        cause = str(error).splitlines()[0]
+        cause = str(error).partition("\n")[0]
         if weights:
             raise InputError(f"{weights} does not load as {design.backbone}: {cause}") from error
         raise InputError(

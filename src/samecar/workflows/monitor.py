@@ -24,10 +24,6 @@ class Monitor:
     images: Subset
     embed: Callable[[Embedder, Subset], Floats]
 
-    def __post_init__(self) -> None:
-        # A set that cannot be scored should say so now, and not after a round of training.
-        self._score(np.random.default_rng(0).random((len(self.images), 2), np.float32))
-
     def figures(self, network: Embedder) -> Figures:
         scores = self._score(self.embed(network, self.images))
         return {"mAP": scores.mAP, "rank1": scores.rank1}

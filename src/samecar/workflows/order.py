@@ -9,12 +9,14 @@ from samecar.data.crops import Crops
 from samecar.data.read import read
 from samecar.data.splits import TestSet, for_learning
 from samecar.errors import InputError
+from samecar.evaluation.protocols import plan
 from samecar.methods import Method, find
 from samecar.methods.settings import Preset, Settings
 from samecar.model import Model, load
 from samecar.networks.architecture import TIMM_PREFIX
 from samecar.networks.hardware import Hardware
 from samecar.settings import Layer, given, merge, resolve
+from samecar.viewpoint.boxes import read_boxes
 from samecar.workflows.evaluate import read_test_set
 
 Place = str | PathLike[str]
@@ -64,6 +66,10 @@ class Order:
         target = to_learn_from(data, pattern, need_labels=command == "train")
         labelled = None if source is None else to_learn_from(source, source_pattern, True)
         test = None if monitor is None else read_test_set(monitor, monitor_pattern)
+        if test is not None:
+            plan(test)  # A set that cannot be scored says so now, and not after a round.
+        if boxes is not None:
+            read_boxes(Path(boxes), read(Path(data), pattern))
         resolved, model = _settings_and_start(kind, chosen, start)
         given_boxes = None if boxes is None else Path(boxes)
         return cls(command, kind, resolved, model, target, labelled, test, given_boxes)

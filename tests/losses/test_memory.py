@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+import torch
+
+from samecar.arrays import unit_rows
+from samecar.losses.memory import Contrast, ProxyMemory
+
+FEATURES = unit_rows(np.random.default_rng(0).normal(size=(7, 5)).astype(np.float32))
+LABELS, CAMERAS = np.array([0, 0, 0, 1, 1, 2, -1]), np.array([0, 0, 1, 0, 1, 1, 0])
+PROXIES = unit_rows(np.vstack([FEATURES[:2].mean(0), FEATURES[2:6]]))
+FIRST = np.array([0])
+
+
+@pytest.fixture
+def memory():
+    return ProxyMemory(FEATURES, LABELS, CAMERAS, Contrast(temperature=0.5), torch.device("cpu"))
+
+
+def test_losses_equal_their_definitions(memory):
+    scores, embedding = np.exp(PROXIES @ FEATURES[0] / 0.5), torch.from_numpy(FEATURES[:1])
+    across = -np.log(scores[:2] / scores.sum()).mean()
+    within = -np.log(scores[0] / scores[[0, 2]].sum())
+    assert memory.cluster_loss(embedding, FIRST).item() == pytest.approx(across, rel=1e-5)
+    assert memory.camera_loss(embedding, FIRST).item() == pytest.approx(within, rel=1e-5)
+
+
+def test_an_update_moves_only_the_images_own_proxy(memory):
+    memory.update(torch.from_numpy(FEATURES[6:]), FIRST)
+    moved = unit_rows(0.2 * PROXIES[0] + 0.8 * FEATURES[6])
+    np.testing.assert_allclose(memory.proxies, [moved, *PROXIES[1:]], atol=1e-6)

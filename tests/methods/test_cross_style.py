@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+import samecar
+from samecar.errors import InputError
+from tests.quick import STYLE, as_options, quick, rounds_of
+
+
+@pytest.fixture(scope="module")
+def translation(source_town, target_town, tmp_path_factory):
+    from samecar.workflows.stylize import stylize
+
+    out = tmp_path_factory.mktemp("translation")
+    stylize(source_town, target_town, out, settings=STYLE | {"network.size": 48})
+    return out
+
+
+def stages_of(run):
+    return list(dict.fromkeys(line["stage"] for line in rounds_of(run)))
+
+
+def test_the_whole_method_on_the_town(source_town, target_town, tmp_path):
+    samecar.adapt(target_town, tmp_path, source=source_town, settings=quick("cross-style"))
+    semi_supervised = "Cross-style pre-training"
+    assert stages_of(tmp_path) == ["Translating", "Pre-training", semi_supervised, "Adapting"]
+    first, second = (
+        r["target_classes"] for r in rounds_of(tmp_path) if r["stage"] == semi_supervised
+    )
+    assert first == 16 * 9
+    assert 4 <= second < first
+    assert "kept their colour" in (tmp_path / "report.html").read_text()
+
+
+def test_a_translation_is_data_with_the_sources_labels(translation, source_town, small_model):
+    ours, theirs = samecar.read(translation), samecar.read(source_town)
+    assert sorted(zip(ours.vehicle, ours.camera, strict=True)) == sorted(
+        zip(theirs.vehicle, theirs.camera, strict=True)
+    )
+    assert (translation / "sheet.jpg").is_file()
+    model = samecar.load(small_model)
+    rows = np.arange(0, len(ours), 12)
+    nearest = (model.embed(ours.take(rows).files) @ model.embed(theirs.files).T).argmax(1)
+    assert (theirs.vehicle[nearest] == ours.vehicle[rows]).mean() > 0.6
+
+
+@pytest.mark.parametrize(
+    ("baseline", "stages"),
+    [
+        ({"pretrain_on": "translated", "tune_on": "translated"}, ["Pre-training", "Adapting"]),
+        ({"pretrain_on": "source", "training.rounds": 0}, ["Pre-training"]),
+        (
+            {"translated_labels": "predicted", "training.rounds": 0},
+            ["Pre-training", "Cross-style pre-training"],
+        ),
+    ],
+)
+def test_baselines_reuse_a_finished_translation(
+    samecar_cli, translation, source_town, target_town, tmp_path, baseline, stages
+):
+    options = as_options(quick("cross-style") | baseline | {"translation": str(translation)})
+    result = samecar_cli("adapt", target_town, "--source", source_town, "--out", tmp_path, *options)
+    assert result.returncode == 0, result.stderr
+    assert stages_of(tmp_path) == stages
+
+
+def test_a_translation_of_another_source_is_refused(translation, target_town, tmp_path):
+    settings = quick("cross-style") | {"translation": translation}
+    with pytest.raises(InputError, match="a translation of other images"):
+        samecar.adapt(target_town, tmp_path, source=target_town, settings=settings)
