@@ -73,16 +73,22 @@ def train_detector(
 
 
 def _annotated_crops(file: BoxFile, images: Path | None) -> tuple[Crops, list[Annotated]]:
-    crops = read(images or _folder_of_images(file.path))
+    try:
+        crops = read(images or _folder_of_images(file.path))
+    except InputError as error:
+        raise InputError(f"{error} Say where the crops are with --images.") from error
     matched = match_rows(file, crops)
     return crops.take(np.array(list(matched), np.int64)), list(matched.values())
 
 
 def _folder_of_images(boxes: Path) -> Path:
-    """Both formats' exports keep the images with the boxes, or in `images` beside their folder."""
+    """Exports keep the images with the boxes, or at the same path with `images` for `labels`."""
     folder = (boxes if boxes.is_dir() else boxes.parent).resolve()
-    beside = folder.with_name("images") if folder.name in ("labels", "annotations") else folder
-    return beside if beside.is_dir() else folder
+    for above in (folder, folder.parent):
+        if above.name in ("labels", "annotations"):
+            beside = above.with_name("images") / folder.relative_to(above)
+            return beside if beside.is_dir() else folder
+    return folder
 
 
 def _examples(

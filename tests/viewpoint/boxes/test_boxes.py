@@ -56,6 +56,7 @@ def read(tmp_path):
         {"labels/c2/a b.txt": "1" + YOLO[1:], "labels/classes.txt": "car\nwindow\nlight\n"},
         {"labels/c2/a b.txt": "1" + YOLO[1:], "data.yaml": "names: [mirror, window, light]"},
         {"labels/c2/a b.txt": "9" + YOLO[1:], "data.yaml": "names:\n  9: window\n  2: light"},
+        {"set/labels/c2/a b.txt": "1" + YOLO[1:], "set/labels/c2/classes.txt": "x\nwindow\nlight"},
         {"all.txt": "c2/a b.jpg 0 0.5 0.3 0.6 0.2\nc2/a b.jpg 2 0.25 0.75 0.1 0.1 0.8\n"},
     ],
 )
@@ -77,7 +78,7 @@ def test_every_way_to_write_the_same_boxes(read, files):
         ({"boxes.json": "{"}, "not JSON"),
         ({"boxes.json": b"\xff\xfe{"}, "not UTF-8"),
         ({"labels/c2/a b.txt": "5" + YOLO[1:]}, "unknown classes: '5'"),
-        ({"labels/c2/a b.txt": YOLO, "labels/lost.txt": YOLO}, "crops: lost.txt"),
+        ({"labels/c2/a b.txt": YOLO, "labels/test.txt": YOLO}, "crops: test.txt"),
         ({"labels/c2/a b.txt": YOLO, "labels/x/c2/a b.txt": YOLO}, "both name the image"),
         ({"labels/c2/a b.txt": YOLO + "1 40 20 12 20"}, "line 3 is not a YOLO box"),
         ({"labels/c2/a b.txt": "1 nan 0.2 0.1 0.1"}, "line 1 is not a YOLO box"),

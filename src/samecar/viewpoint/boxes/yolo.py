@@ -1,6 +1,7 @@
 """YOLO text: a line a box, as class, centre x, centre y, width, height and perhaps a score."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -11,8 +12,8 @@ from samecar.viewpoint.boxes.records import Annotated, BoxFile, kinds_of
 from samecar.viewpoint.parts import KINDS, Box
 
 _CLASS_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml")
-# Exports keep these beside the labels.
-_NOT_LABELS = ("classes", "readme", "train", "val", "valid", "test")
+# Exports keep these beside the labels, though an image may have such a name too.
+_NOTES = ("classes", "readme", "train", "val", "valid", "test")
 
 Line = tuple[str, str, list[float]]
 """The image, the class and the numbers of one box."""
@@ -25,7 +26,7 @@ def read_yolo(path: Path) -> BoxFile:
         lines = [line for name, file in files.items() for line in _lines(file, name)]
     else:
         files, lines = {}, _lines(path, None)
-    names = _class_names(path if path.is_dir() else path.parent)
+    names = _class_names(path, list(files.values()))
     kinds = kinds_of((names.get(label, label) for _, label, _ in lines), path)
     images = {name: Annotated(name) for name in files}
     for name, label, (x, y, width, height, *score) in lines:
@@ -36,11 +37,14 @@ def read_yolo(path: Path) -> BoxFile:
 
 
 def _label_files(folder: Path) -> list[Path]:
-    return [
-        file
-        for file in sorted(folder.rglob("*.[tT][xX][tT]"))
-        if file.name.lower().partition(".")[0] not in ("", *_NOT_LABELS)
-    ]
+    files = sorted(folder.rglob("[!.]*.[tT][xX][tT]"))
+    return [f for f in files if f.name.lower().partition(".")[0] not in _NOTES or _has_boxes(f)]
+
+
+def _has_boxes(file: Path) -> bool:
+    with suppress(InputError):
+        return bool(_lines(file, file.name))
+    return False
 
 
 def _lines(file: Path, image: str | None) -> list[Line]:
@@ -72,9 +76,11 @@ def _parse(line: str, image: str | None) -> Line:
     return image, label.removesuffix(".0"), numbers
 
 
-def _class_names(folder: Path) -> dict[str, str]:
-    """Name the class numbers by a list in the folder or the one above, or else in our order."""
-    lists = [place / name for place in (folder, folder.resolve().parent) for name in _CLASS_LISTS]
+def _class_names(path: Path, files: list[Path]) -> dict[str, str]:
+    """Name the class numbers by a list with the labels or up to two folders above them."""
+    folder = (path if path.is_dir() else path.parent).resolve()
+    places = dict.fromkeys([folder, *(file.parent for file in files), *folder.parents[:2]])
+    lists = (place / name for place in places for name in _CLASS_LISTS)
     file = next((each for each in lists if each.is_file()), None)
     if file is None:
         names = list(KINDS)
