@@ -52,12 +52,9 @@ def main() -> None:
     if options.outside:
         ways[options.outside] = pkgutil.resolve_name(options.outside)
     with tempfile.TemporaryDirectory() as folder:
-        for name, int8, mirror in [
-            ("fp32", None, True),
-            ("int8", options.calibration, True),
-            ("int8, no mirror", options.calibration, False),
-        ]:
-            done = export(options.model, Path(folder, f"{name}.onnx"), int8=int8, mirror=mirror)
+        for name, mirror in [("int8", True), ("int8, no mirror", False)]:
+            file = Path(folder, f"{name}.onnx")
+            done = export(options.model, file, int8=options.calibration, mirror=mirror)
             ways[f"ONNX, {name}"] = runner(done.file, host)
         crops = read(options.test, need_labels=True)
         decoded = decode(

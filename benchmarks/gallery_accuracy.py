@@ -30,10 +30,12 @@ def records(crops: Crops) -> list[Crop]:
     return [Crop(str(n), v, c, None, str(t)) for n, (v, c, t) in enumerate(columns)]
 
 
-def no_match(folder: Path, model: Model, crops: list[Crop], vectors: Floats) -> dict[str, str]:
+def no_match(
+    folder: Path, model: Model, crops: list[Crop], vectors: Floats, cases: tuple[str, ...]
+) -> dict[str, str]:
     """For each case, say how many strangers match and how many known vehicles are found."""
     vehicles = np.random.default_rng(0).permutation(sorted({crop.path for crop in crops}))
-    outcomes = {(case, is_known): [] for case in CASES for is_known in (False, True)}
+    outcomes = {(case, is_known): [] for case in cases for is_known in (False, True)}
     for half in (0, 1):
         known = set(vehicles[half::2])
         rows = [row for row, crop in enumerate(crops) if crop.path in known]
@@ -41,7 +43,7 @@ def no_match(folder: Path, model: Model, crops: list[Crop], vectors: Floats) -> 
         for query in {crop.sighting: crop for crop in reversed(crops)}.values():
             others, is_known = set(gallery.cameras()) - {query.camera}, query.path in known
             searches = [{"camera": query.camera, "in_cameras": others}, {"in_cameras": others}, {}]
-            for case, options in zip(CASES, searches, strict=True):
+            for case, options in zip(cases, searches, strict=False):
                 hits = gallery.search_vectors(vectors[int(query.id)], **options)
                 best = next(h for h in hits if (h.path, h.camera) != (query.path, query.camera))
                 counts = not is_known or best.path == query.path
@@ -49,7 +51,7 @@ def no_match(folder: Path, model: Model, crops: list[Crop], vectors: Floats) -> 
     return {
         case: f"{np.mean(outcomes[case, False]):6.1%} of strangers match, "
         f"{np.mean(outcomes[case, True]):6.1%} of known vehicles found"
-        for case in CASES
+        for case in cases
     }
 
 
@@ -75,12 +77,12 @@ def main() -> None:
     options = parser.parse_args()
     data = read(options.data, options.pattern, need_labels=True)
     crops, scores = records(data), []
-    for name in (options.model, options.baseline):
+    for name, cases in ((options.model, CASES), (options.baseline, CASES[:1])):
         model = load(name)
         vectors = model.embed(data.files)
         print(name)
         with tempfile.TemporaryDirectory() as folder:
-            for case, outcome in no_match(Path(folder), model, crops, vectors).items():
+            for case, outcome in no_match(Path(folder), model, crops, vectors, cases).items():
                 print(f"  {case:31}{outcome}")
             f1, precision, recall = linked(Path(folder), model, crops, vectors)
         print(f"  link: pairwise F1 {f1:.1%}, precision {precision:.1%}, recall {recall:.1%}")

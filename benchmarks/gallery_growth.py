@@ -79,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("data")
-    parser.add_argument("--crops", type=int, default=1500)
+    parser.add_argument("--crops", type=int, default=1000)
     parser.add_argument("--tracks", type=int, default=5000)
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave DATA's gallery")
     options = parser.parse_args()

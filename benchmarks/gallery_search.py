@@ -100,6 +100,8 @@ def main() -> None:
     parser.add_argument("--model", help="take its dimension, so that images can search the gallery")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the gallery")
     options = parser.parse_args()
+    if options.crops < 1000 * CAMERAS:
+        parser.error("the narrowest filter needs 20,000 crops")
     model = samecar.load(options.model) if options.model else stand_in(options.dimension, CAUTIOUS)
     vectors, queries = make_vectors(options.crops, options.queries, model.dimension)
 

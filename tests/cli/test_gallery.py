@@ -43,6 +43,7 @@ def test_index_search_calibrate_and_remove(run, small_model, tmp_path):
     (tmp_path / "pairs.csv").write_text(f"Query;Crop;Same\n0.png;{hit['id']};Yes\n0.png;1.png;no")
     assert "1 confirmed and 1 rejected" in run("calibrate", "--pairs", "pairs.csv")
     assert "Say which crops" in run("remove", status=2)
+    assert "has no camera North" in run("remove", "--camera", "North")
     assert "Removed 2 crops" in run("remove", "--camera", "north", "--older-than", "30d")
     assert "No match: there are no crops" in run("search", "0.png", "--before", "2025-01-01")
 
@@ -62,3 +63,11 @@ def test_link_writes_a_row_a_track(run, tmp_path):
     (tmp_path / "routes.csv").write_text("from,to,min_seconds,max_seconds\nnorth,south,0,59")
     assert [row[0] for row in link("--routes", "routes.csv")[1:]] == ["1", "2", "3"]
     assert "routes file" in run("link", "--out", "routes.csv", "--routes", "routes.csv", status=2)
+
+
+def test_a_damaged_copy_of_the_model_is_noticed_and_repaired(run, small_model, tmp_path):
+    weights = next(tmp_path.glob("gallery/model-*/weights.safetensors"))
+    weights.write_bytes(weights.read_bytes()[:-4] + b"oops")
+    assert "not the one that made its vectors" in run("search", "0.png", status=2)
+    run("reembed", small_model)
+    assert "Matches" in run("search", "0.png")

@@ -91,6 +91,12 @@ def reembed(folder):
     Gallery(folder).reembed(Blocks(8))
 
 
+def announced(started, job, folder, *arguments):
+    Gallery(folder)  # LanceDB starts its threads on first use.
+    started.set()
+    job(folder, *arguments)
+
+
 def killed_at(step, job, *arguments):
     """Run a job, and send this process SIGKILL just before the job's n-th write."""
     writes = {"add", "append", "delete", "update", "optimize", "create_index", "create_table"}

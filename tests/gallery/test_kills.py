@@ -1,9 +1,11 @@
 """A real process is killed before each of its writes in turn."""
 
+import multiprocessing
 import shutil
 import signal
-from itertools import count
+from itertools import count, cycle
 
+import numpy as np
 import pytest
 
 from samecar.data.read import read
@@ -75,6 +77,35 @@ def test_a_killed_change_of_model_leaves_one_whole_model(gallery):
         copy.reembed(Blocks(8))
         assert len(copy) == 8
         assert Gallery(folder, Blocks(8)).search(photo(7))[0].id == ids[7]
+
+
+def test_thirty_kills_at_random_moments_lose_nothing(gallery, tmp_path):
+    """These also land inside LanceDB's and SQLite's writes."""
+    for number in range(24):
+        save(tmp_path / f"crops/c00{number % 2}/{number}.png", photo(number))
+    crops = read(tmp_path / "crops")
+    gallery.add_crops(crops)
+    staying = {crop.id for crop in gallery.recent(camera="c000")}
+    jobs = [(support.remove, "c001"), (support.index, crops.root)]
+    random, turns, kills = np.random.default_rng(0), cycle(jobs), 0
+    while kills < 30:
+        job, argument = next(turns)
+        started = multiprocessing.get_context("forkserver").Event()
+        process = in_process(support.announced, started, job, gallery.folder, argument)
+        assert started.wait(60)
+        process.join(random.uniform(0, 0.25) ** 2)
+        process.kill()
+        process.join()
+        assert process.exitcode in (0, -signal.SIGKILL)
+        kills += process.exitcode != 0
+        found = {hit.id for hit in gallery.search(photo(0), top=50)}
+        assert found >= staying
+        assert all(map(gallery.thumbnail, found))
+        if job is support.remove:
+            gallery.remove(camera=argument)
+        else:
+            gallery.add_crops(crops)
+        assert len(gallery) == (12 if job is support.remove else 24)
 
 
 def test_a_full_disk_loses_nothing(gallery, tmp_path):

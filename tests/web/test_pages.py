@@ -1,6 +1,7 @@
 import csv
 import re
 from datetime import timedelta
+from io import BytesIO
 
 import pytest
 from playwright.sync_api import expect
@@ -136,6 +137,11 @@ def test_every_screen_fits_a_narrow_one_and_keeps_text_as_text(page, scene):
         assert page.evaluate("document.documentElement.scrollWidth") == 320, address
         assert page.locator("b").count() == 0
     expect(page.get_by_role("heading", name="PUT /api/verdicts")).to_be_visible()
+
+
+def test_the_home_page_offers_a_track_once(client, scene):
+    scene.gallery.add(BytesIO(scene.photo(1, 50)), camera="north", track="001")
+    assert (len(scene.gallery), client.get("/").text.count("/search?crop=")) == (6, 5)
 
 
 def test_spans():

@@ -2,7 +2,8 @@
 
 Each image plays a stranger: whatever may be its own vehicle is taken out of the others, and what
 it then finds is a false match. A vehicle that is split over clusters makes the threshold too high,
-and look-alikes that share one make it too low. Cautious clusters nearly balance the two.
+and look-alikes that share one make it too low. So does training on these very images, which pushed
+their clusters apart. On balance it is a little low, and a stricter quantile allows for that.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ from samecar.model.calibration import CAUTIOUS, FALSE_MATCHES, Calibration, stre
 from samecar.neighbours.clustering import pseudo_labels
 
 _MOST_IMAGES = 20_000
+_QUANTILE = 1 - 0.8 * FALSE_MATCHES
 _SIZES = 2 ** np.arange(25)
 _STRANGERS, _STRANGERS_A_SHUFFLE = 2048, 64
 _SIZES_FOR_THE_SLOPE = 5
@@ -29,15 +31,14 @@ def fit_calibration(
     cameras, tracks = ((unknown if each is None else each)[rows] for each in (cameras, tracks))
     if len(np.unique(cameras[cameras >= 0])) < 2:
         cameras = unknown[rows]
-    groupings = [clusters, tracks]
-    # Clusters that were made from tracks are often one track each, so some are made without.
+    # Clusters that were made from tracks are often one track each, so they are made again.
     if (tracks >= 0).any() or (clusters < 0).all():
-        groupings.insert(0, _cautious_clusters(embeddings, cameras))
-    other, own, either = _best_false_hits(embeddings, cameras, groupings)
+        clusters = _cautious_clusters(embeddings, cameras)
+    other, own, either = _best_false_hits(embeddings, cameras, tracks, clusters)
 
     if not (measured := _sizes_reached(other)):
         return CAUTIOUS
-    levels = np.maximum.accumulate(np.nanquantile(other[:, :measured], 1 - FALSE_MATCHES, axis=0))
+    levels = np.maximum.accumulate(np.nanquantile(other[:, :measured], _QUANTILE, axis=0))
     # The best of many rises with the logarithm of their number.
     last = levels[-_SIZES_FOR_THE_SLOPE:]
     slope = (last[-1] - last[0]) / max(1, len(last) - 1)
@@ -55,7 +56,7 @@ def _cautious_clusters(embeddings: Floats, cameras: Ints) -> Ints:
     return pseudo_labels(embeddings, cameras, k1, 1 + k1 // 4, eps=0.5, min_samples=min(3, k1 - 1))
 
 
-def _best_false_hits(embeddings: Floats, cameras: Ints, groupings: list[Ints]) -> Doubles:
+def _best_false_hits(embeddings: Floats, cameras: Ints, tracks: Ints, clusters: Ints) -> Doubles:
     """For other cameras, the stranger's own, and all: a row a stranger, and a column a size."""
     random = np.random.default_rng(0)
     strangers = random.permutation(max(len(embeddings), _STRANGERS))[:_STRANGERS] % len(embeddings)
@@ -63,9 +64,9 @@ def _best_false_hits(embeddings: Floats, cameras: Ints, groupings: list[Ints]) -
     for start in range(0, _STRANGERS, _STRANGERS_A_SHUFFLE):
         some = strangers[start : start + _STRANGERS_A_SHUFFLE]
         # A gallery grows by whole vehicles.
-        order = _whole_groups(groupings[0], random)
+        order = _whole_groups(clusters, random)
         is_false = some[:, None] != order
-        for codes in groupings:
+        for codes in (tracks, clusters):
             is_false &= (codes[some, None] != codes[order]) | (codes[order] < 0)
         is_own = (cameras[some, None] == cameras[order]) & (cameras[order] >= 0)
         scores = (embeddings[some] @ embeddings.T)[:, order]

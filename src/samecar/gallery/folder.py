@@ -62,8 +62,17 @@ class Edition:
     @property
     def model(self) -> "Model":
         with self._loading:
-            self._model = self._model or models.load(self.table.folder)
+            self._model = self._model or self._load()
         return self._model
+
+    def _load(self) -> "Model":
+        model = models.load(home := self.table.folder)
+        if not home.name.endswith(model.fingerprint):
+            raise InputError(
+                f"{home} is damaged: its model is not the one that made its vectors. "
+                f"Repair it with: samecar reembed MODEL --gallery {home.parent}"
+            )
+        return model
 
 
 class GalleryFolder:

@@ -61,7 +61,7 @@ class Gallery:
     def thumbnail(self, id: str) -> bytes:
         """Return a JPEG of a stored crop, or of an uploaded query that has a verdict."""
         if (jpeg := self.store.album.thumbnail(id)) is None:
-            raise UnknownCropError(f"{self.folder} has no crop {id!r}.")
+            raise UnknownCropError(f"The gallery has no crop {id!r}.")
         return jpeg
 
     def recent(self, page: int = 0, per_page: int = 60, camera: str | None = None) -> list[Crop]:
@@ -185,7 +185,7 @@ class Gallery:
     def _stored(self, edition: Edition, *ids: str) -> tuple[list[Crop], Floats]:
         rows = edition.table.select(["facts", "id", "vector"], one_of("id", ids))
         if missing := set(ids).difference(rows["id"].to_pylist()):
-            raise UnknownCropError(f"{self.folder} has no crop {some(map(repr, missing))}.")
+            raise UnknownCropError(f"The gallery has no crop {some(map(repr, missing))}.")
         return crops_of(rows), vectors_of(rows)
 
     def _search(

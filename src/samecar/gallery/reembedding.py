@@ -30,6 +30,8 @@ def reembed(folder: GalleryFolder, model: "Model") -> None:
         if manifest.model != model.fingerprint:
             _fill(folder, edition.table, folder.prepare(model), model)
             folder.adopt(model)
+        else:
+            model.save(edition.table.folder)  # In case the gallery's copy is damaged.
         folder.drop_other_models()
     settle(folder)
 

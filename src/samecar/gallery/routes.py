@@ -14,7 +14,7 @@ Routes = dict[tuple[str, str], list[tuple[float, float]]]
 """For each pair of cameras, from and to, the ranges of seconds that the way may take."""
 
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
-_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][+-]?\d\d?)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 

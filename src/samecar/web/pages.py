@@ -42,10 +42,12 @@ def home(desk: AtDesk, page: Annotated[int, Query(ge=1)] = 1, camera: str = "") 
     """Take an image, or offer the newest crops."""
     cameras = desk.gallery.cameras()
     total = cameras.get(camera, 0) if camera else len(desk.gallery)
+    recent = desk.recent(page, camera or None)
+    tracks = {(crop.camera, crop.recording, crop.track or crop.id): crop for crop in recent}
     return render(
         "home",
         desk,
-        crops=desk.recent(page, camera or None),
+        crops=tracks.values(),
         cameras=cameras,
         camera=camera,
         total=total,

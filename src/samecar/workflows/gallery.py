@@ -54,6 +54,8 @@ def remove(
     gallery = Gallery(folder)
     if missing := [id for id in ids or () if id not in gallery]:
         say(f"Not in the gallery: {some(missing)}")
+    if camera and camera not in (cameras := gallery.cameras()):
+        say(f"{folder} has no camera {camera}. Its cameras are: {some(cameras, 20) or 'none'}.")
     return gallery, gallery.remove(ids or None, camera=camera, before=cutoff)
 
 
