@@ -17,7 +17,8 @@ def read(tmp_path, text):
     "text",
     [
         HEADER + "007,Süd,20.5,300\nSüd,007,,3600\n",
-        "\ufeffFrom;To;Min seconds;Max seconds\r\n007;Süd;20,5;300,00\r\n;;;\r\nSüd;007;;3,6E+03\r\n",
+        "\ufeffFrom;To;Min seconds;Max seconds\r\n007;Süd;20,5;300,00\r\n;;;\r\n"
+        "Süd;007;;3,6E+03\r\n",
         'Ways\n\nnote\tto\tfrom\tmax_seconds\tmin_seconds\n"a, b"\t Süd\t007 \t0:05:00\t20.5\n'
         "\t007\tSüd\t01:00:00",
     ],

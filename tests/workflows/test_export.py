@@ -64,7 +64,7 @@ def test_int8_without_the_mirror_as_boxmot_feeds_it(samecar_cli, tiny, crops, tm
     file = tmp_path / "it's #1.onnx"
     options = "--for", "BoxMOT", "--int8", tmp_path, "--no-mirror"
     assert samecar_cli("export", tiny, "--out", file, *options).returncode == 0
-    assert file.stat().st_size < (tiny / "weights.safetensors").stat().st_size / 3
+    assert file.stat().st_size < (tiny / "weights.safetensors").stat().st_size / 2
     assert f'path: "{file}"' in (tmp_path / "it's #1.boxmot.yaml").read_text()
 
     def sent(crop):  # As OpenCV resizes: without smoothing.

@@ -76,7 +76,8 @@ class Host:
     def batch(self, pixels: Pixels) -> Floats:
         """Make an input that the graph turns back into exactly these pixels."""
         larger = pixels.repeat(self.oversampling, 1).repeat(self.oversampling, 2)
-        scaled = (larger / np.float32(255) - np.float32(self.mean)) / np.float32(self.std)
+        mean, std = np.array([self.mean, self.std], np.float32)
+        scaled = (larger.astype(np.float32) / 255 - mean) / std
         return np.ascontiguousarray(scaled.transpose(0, 3, 1, 2))
 
     def configuration(self, file: Path, size: int, dimension: int) -> str | None:

@@ -107,9 +107,9 @@ def _label(
     track: object,
     time: float | None,
 ) -> Labelled:
-    texts = (_text(value) for value in (path and path.absolute(), camera, recording, track))
     seconds = None if time is None or math.isnan(time) else float(time)
-    return Crop(picture_id(image), *texts, time=seconds), image  # type: ignore[misc]
+    facts = _text(path and path.absolute()), _text(camera), _text(recording), _text(track), seconds
+    return Crop(picture_id(image), *facts), image
 
 
 def _text(value: object) -> str | None:

@@ -10,6 +10,7 @@ import math
 import warnings
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from lancedb.index import Bitmap, BTree, IvfRq, IvfSq
 
@@ -42,7 +43,7 @@ def refresh(table: CropTable, more_coming: bool = False) -> None:
                 _join_new_files(table, range(indexed, rows))
             return
         has_doubled = _partitions(indexed) != _partitions(rows)
-        if not index or has_doubled or index.num_indices >= _MOST_SEGMENTS:
+        if not index or has_doubled or (index.num_indices or 1) >= _MOST_SEGMENTS:
             _build(table)
         _optimize(table)
 
@@ -78,9 +79,9 @@ def _build(table: CropTable) -> None:
     # RaBitQ packs whole bytes. Other sizes of vector get a byte a dimension.
     kind = IvfSq if table.dimension % 8 else partial(IvfRq, num_bits=4)
     vectors = kind("l2", _partitions(rows), max_iterations=15, sample_rate=128)
-    indexes = {"id": BTree(), "time": BTree(), "camera": Bitmap(), "vector": vectors}
-    for column, index in indexes.items():
-        table.lance.create_index(column, config=index, name=f"{column}_idx")
+    configs: dict[str, Any] = {"id": BTree(), "time": BTree(), "camera": Bitmap()}
+    for column, config in (configs | {"vector": vectors}).items():
+        table.lance.create_index(column, config=config, name=f"{column}_idx")
 
 
 def _optimize(table: CropTable, grace: timedelta = _GRACE) -> None:

@@ -123,7 +123,8 @@ class CropTable:
     def nearest(self, vector: Floats, where: str | None, count: int, probes: int) -> pa.Table:
         """Return the facts and vectors of the rows that the index takes to be nearest."""
         # Unit vectors rank by distance as by dot product, and partition more evenly.
-        query = self.lance.search(vector, "vector", "vector").distance_type("l2").limit(count)
+        query: Any = self.lance.search(vector, "vector", "vector")
+        query = query.distance_type("l2").limit(count)
         query = query.select(["facts", "vector", "_distance"]).nprobes(probes)
         return (query.where(where) if where else query).to_arrow()
 

@@ -30,16 +30,16 @@ class Filters(Schema):
     """Look from this time on. Without a zone, it is in the server's --zone."""
     before: Annotated[datetime | None, Blank] = None
     """Look up to this time."""
-    top: int = Field(24, ge=1, le=MAX_TOP)
+    top: int = Field(default=24, ge=1, le=MAX_TOP)
     """How many tracks to return."""
 
 
 class Search(Filters):
     """Images of one vehicle, either stored or uploaded, and where to look for it."""
 
-    crop: list[str] = Field([], max_length=MAX_IMAGES)
+    crop: list[str] = Field(default=[], max_length=MAX_IMAGES)
     """IDs of stored crops of the vehicle. Their own tracks are left out of the results."""
-    upload: list[str] = Field([], max_length=MAX_IMAGES)
+    upload: list[str] = Field(default=[], max_length=MAX_IMAGES)
     """Or the IDs that a recent search gave to its uploaded images."""
 
     def link(self, path: str = "/search", **changes: Any) -> str:

@@ -119,4 +119,5 @@ def _find(gallery: Gallery, cell: str, base: Path) -> str | Path:
         return cell
     if not (file := base / cell.replace("\\", "/")).is_file():
         raise InputError(f"{cell!r} is neither an ID in the gallery nor a file.")
-    return id if (id := gallery.id_of(file)) in gallery else file
+    stored = gallery.id_of(file)
+    return stored if stored in gallery else file
