@@ -13,7 +13,9 @@ QUICK = {
     "training": PLAN,
     "pretraining": PLAN,
 }
-STYLE = {"style": {"width": 4, "blocks": 1, "load": 48, "patch": 32, "rounds": 2, "steps": 3}}
+STYLE = {
+    "style": {"width": 4, "blocks": 1, "load": 48, "patch": 32, "batch": 2, "rounds": 2, "steps": 3}
+}
 
 
 def quick(method="auto"):

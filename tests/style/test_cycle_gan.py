@@ -9,14 +9,15 @@ from samecar.data.subset import Subset
 from samecar.engine.devices import Devices
 from samecar.errors import TrainingError
 from samecar.networks.translators import Discriminator, Generator
-from samecar.style.cycle_gan import POOL_SIZE, CycleGAN, Pool, Style
+from samecar.style.cycle_gan import CycleGAN, Style
+from samecar.style.steadying import POOL_SIZE, Pool
 from samecar.style.translation import write_translation
 
 
 @pytest.fixture
 def gan(source_town, tmp_path):
     images = Subset.whole(decode(samecar.read(source_town), 32, tmp_path / "cache"))
-    style = Style(width=4, blocks=1, light=False, load=32, patch=32, batch=2)
+    style = Style(width=4, blocks=1, light=False, load=32, patch=32, batch=2, cycle=10, identity=5)
     return CycleGAN(images, images, style, Devices(), seed=0)
 
 

@@ -9,6 +9,8 @@ from importlib import import_module
 from samecar.cli.app import app
 from samecar.errors import SamecarError
 
+_INTERRUPTED = 130
+
 for _module in pkgutil.iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
 
@@ -24,3 +26,7 @@ def main() -> None:
     except (SamecarError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            print("\nStopped. Repeat the same command to go on.", file=sys.stderr)
+        raise

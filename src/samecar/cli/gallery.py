@@ -24,11 +24,7 @@ def index(
     """Add crops to a gallery, creating it if need be."""
     from samecar.workflows import gallery as workflow
 
-    try:
-        gallery, added, present = workflow.index(model, data, folder, pattern, split)
-    except KeyboardInterrupt:
-        say("Stopped. Repeat the command to go on.")
-        raise
+    gallery, added, present = workflow.index(model, data, folder, pattern, split)
     say(f"Added {added:,} crops; {present:,} were there already. {folder} has {len(gallery):,}.")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy import sparse
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -79,5 +80,6 @@ def _edge_histograms(grey: Tensor) -> Tensor:
 def _view_groups(edges: Floats) -> Ints:
     distinct = np.unique(edges[:: len(edges) // 20_000 + 1], axis=0)
     count = int(np.clip(len(distinct) // _IMAGES_A_GROUP, 1, VIEW_GROUPS))
-    kmeans = KMeans(count, n_init=3, random_state=0).fit(distinct)
+    with threadpool_limits(1):  # Threads add up in any order, and a resumed run must agree.
+        kmeans = KMeans(count, n_init=3, random_state=0).fit(distinct)
     return kmeans.predict(edges).astype(np.int64)

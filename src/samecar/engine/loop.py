@@ -32,9 +32,6 @@ def train(
     `observe` adds figures after each round. Nothing reads them, and its time is not counted.
     """
     devices.hardware.prepare(learner)
-    for optimiser in learner.optimisers:
-        for group in optimiser.param_groups:
-            group["initial_lr"] = group["lr"]
     history = checkpoint.restore(learner, pace)
     if history and not pace.finished:
         say(f"{stage}: going on after round {len(history)}.")
@@ -50,7 +47,7 @@ def train(
         if len(history) == first:
             steps = pace.with_estimate(stage, steps, refresh=clock())
         shown = track(steps, f"{stage}, round {len(history) + 1}", pace.steps)
-        figures |= _take_steps(learner, shown, devices, random)
+        figures |= take_steps(learner, shown, devices, random)
         if pace.finished:
             learner.finish()
         figures["seconds"] = clock()
@@ -68,14 +65,15 @@ def _stopwatch(devices: Devices) -> Callable[[], float]:
     return lambda: devices.agree(perf_counter() - began)
 
 
-def _take_steps(
+def take_steps(
     learner: Learner, steps: Iterable[float], devices: Devices, random: np.random.Generator
 ) -> Figures:
+    """Take a step at each progress, and return the mean losses."""
     groups = [group for optimiser in learner.optimisers for group in optimiser.param_groups]
     losses = []
     for progress in steps:
         for group in groups:
-            group["lr"] = group["initial_lr"] * learner.rate(progress)
+            group["lr"] = group.setdefault("initial_lr", group["lr"]) * learner.rate(progress)
         learner.zero_grad()
         losses.append(learner.step(random))
         if not all(map(math.isfinite, losses[-1].values())):

@@ -1,32 +1,46 @@
 """Whether a model got better, judged without labels.
 
 Before training, the starting model's features and the vehicles' colours are clustered, and some
-clusters that span cameras are held out whole. Afterwards, each model must find those clusters'
-images across cameras. Training never saw them, so tightening its own clusters gains it nothing,
-and the test leans towards the starting model, which helped to set it.
+clusters are held out whole. Afterwards, each model must pair those clusters' images across both
+cameras and views. Training never saw them, so tightening its own clusters gains it nothing.
+Pairs from one view are left out: the starting model found those itself, so they only flatter it.
 """
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import torch
 from scipy import sparse, stats
+from torch import nn
 
-from samecar.arrays import Doubles, Floats, Ints, Mask
+from samecar.arrays import Doubles, Floats, Ints, Mask, unit_rows
 from samecar.data.cues import Cues
 from samecar.data.sampling import members
 from samecar.evaluation.ranking import Labels, judge
-from samecar.neighbours.clustering import pseudo_labels
+from samecar.neighbours.grouping import Clustering, group
+from samecar.networks.whitening import Whitening
 
 FEWEST_GROUPS = 8
 _MOST_HELD_OUT = 2000
 _CONFIDENCE = 0.95
 
 
+def clusters_of(embeddings: Floats, cues: Cues, tracks: Ints | None) -> Ints:
+    """Group images as a model sees them, in the same way whichever method made it."""
+    return group(cues.join(embeddings), cues.cameras, tracks, Clustering())
+
+
 def likely_vehicles(embeddings: Floats, cues: Cues, tracks: Ints | None) -> Ints:
-    """Group images cautiously, in the same way whichever method is being judged."""
-    features = cues.join(embeddings)
-    return pseudo_labels(features, cues.cameras, k1=15, k2=4, eps=0.5, min_samples=3, tracks=tracks)
+    """Make the best guess at the vehicles that can be had with no training."""
+    embeddings = unit_rows((embeddings - embeddings.mean(0)) / (embeddings.std(0) + 1e-6))
+    features, labels = cues.join(embeddings), clusters_of(embeddings, cues, tracks)
+    if labels.max() < 0:
+        return labels
+    layer = nn.Linear(features.shape[1], min(features.shape[1], 512)).requires_grad_(False)
+    Whitening().fit(layer, features, labels, cues.nuisances)
+    white = layer(torch.from_numpy(features)).numpy()
+    return group(cues.centre(unit_rows(white)), cues.cameras, tracks, Clustering())
 
 
 @dataclass(frozen=True)
@@ -38,41 +52,56 @@ class Verdict:
     before: float = np.nan
     after: float = np.nan
     margin: float = np.nan
-    """Half the width of the 95% interval on the gain."""
+    """The gain that chance alone would pass one time in twenty."""
 
 
 @dataclass(frozen=True)
 class Exam:
     """Groups of images that are taken for one vehicle each, and those that training may not see."""
 
-    labels: Labels
+    vehicles: Ints
+    cues: Cues
     groups: list[Ints]
     held_out: Mask
 
     @classmethod
-    def set(cls, vehicles: Ints, cameras: Ints, tracks: Ints | None, share: float) -> "Exam":
+    def set(cls, vehicles: Ints, cues: Cues, tracks: Ints | None, share: float) -> "Exam":
         """Hold out up to `share` of the images, or none if that is too few to judge by."""
-        spanning = [rows for rows in members(vehicles) if len(np.unique(cameras[rows])) > 1]
+        spanning = [
+            rows
+            for rows in members(vehicles)
+            if np.ptp(cues.places[rows]) and np.ptp(cues.views[rows])
+        ]
         room, groups = min(share * len(vehicles), _MOST_HELD_OUT), []
+        largest = max(room / FEWEST_GROUPS, np.median([*map(len, spanning), 0]))
         for place in np.random.default_rng(0).permutation(len(spanning)):
-            if len(spanning[place]) <= room:
+            if len(spanning[place]) <= min(room, largest):
                 groups.append(spanning[place])
                 room -= len(spanning[place])
         held_out = np.zeros(len(vehicles), bool)
         if len(groups) < FEWEST_GROUPS:
-            return cls(Labels(vehicles, cameras), [], held_out)
+            return cls(vehicles, cues, [], held_out)
         held_out[np.concatenate(groups)] = True
         if tracks is not None:
             held_out |= np.isin(tracks, tracks[held_out]) & (tracks >= 0)
-        return cls(Labels(vehicles, cameras), groups, held_out)
+        return cls(vehicles, cues, groups, held_out)
 
     def marks(self, embeddings: Floats) -> Doubles:
-        """Return each group's mean average precision, with every other image as a distractor."""
-        outcomes = (
-            judge(embeddings[rows] @ embeddings.T, self.labels.take(rows), self.labels, False)
-            for rows in self.groups
-        )
-        return np.array([100 * outcome.precision.mean() for outcome in outcomes])
+        """Return each group's mean average precision among the held-out images.
+
+        Training images would flatter the new model, which has drawn them into their own clusters.
+        """
+        rows, places, views = np.flatnonzero(self.held_out), self.cues.places, self.cues.views
+        unseen = embeddings[rows]
+
+        def precisions(query: int) -> Doubles:
+            apart = (places[rows] != places[query]) & (views[rows] != views[query])
+            asked = Labels(self.vehicles[[query]], np.zeros(1, np.int64))
+            searched = Labels(self.vehicles[rows], apart.astype(np.int64))
+            outcome = judge(embeddings[[query]] @ unseen.T, asked, searched, False)
+            return outcome.precision[outcome.first_rank > 0]
+
+        return np.array([100 * np.concatenate([*map(precisions, g)]).mean() for g in self.groups])
 
     def verdict(self, before: Floats, after: Floats) -> Verdict:
         """Compare the embeddings of two models."""
@@ -80,7 +109,7 @@ class Exam:
             return Verdict("cannot tell", 0)
         old, new = self.marks(before), self.marks(after)
         gain = (new - old).mean()
-        margin = stats.sem(new - old) * stats.t.ppf((1 + _CONFIDENCE) / 2, len(old) - 1)
+        margin = stats.sem(new - old) * stats.t.ppf(_CONFIDENCE, len(old) - 1)
         figures = len(old), float(old.mean()), float(new.mean()), float(margin)
         if gain > margin:
             return Verdict("better", *figures)

@@ -17,10 +17,10 @@ from samecar.arrays import Floats, Ints, unit_rows
 from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
 from samecar.losses.memory import ProxyMemory
-from samecar.methods.grouping import group
 from samecar.methods.job import Job
 from samecar.methods.method import Method
 from samecar.methods.settings import ON_A_GPU, Settings, Training
+from samecar.neighbours.grouping import group
 from samecar.networks.architecture import Architecture
 from samecar.networks.embedder import Embedder
 

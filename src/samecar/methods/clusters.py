@@ -8,8 +8,9 @@ import numpy as np
 from samecar.arrays import Floats, Ints
 from samecar.data.cues import Cues
 from samecar.errors import TrainingError
-from samecar.methods.settings import Clustering, Settings
+from samecar.methods.settings import Settings
 from samecar.neighbours.clustering import pseudo_labels
+from samecar.neighbours.grouping import Clustering
 from samecar.progress import say
 
 FEWEST_CLUSTERS = 4

@@ -10,18 +10,23 @@ from pathlib import Path
 from typing import Literal
 
 from samecar.data.subset import Subset
+from samecar.engine.devices import Devices
 from samecar.methods.classifying import Classifying
 from samecar.methods.job import Exhibit, Job
 from samecar.methods.method import Method
 from samecar.methods.semi_supervised import SemiSupervised
 from samecar.methods.settings import AS_PUBLISHED, ON_A_GPU, Settings, Training
 from samecar.methods.trainer import Trainer
+from samecar.model import Model
+from samecar.networks.architecture import Architecture
 from samecar.settings import merge
 from samecar.style.cycle_gan import CycleGAN, Style
 from samecar.style.translation import RECORD_FILE, Translation, write_translation
 
 _FCD = {"clustering.partitions": 3}
-_PUBLISHED_GAN = {"width": 64, "blocks": 9, "light": False, "load": 286, "patch": 256, "rate": 2e-4}
+_PUBLISHED_GAN = {"width": 64, "blocks": 9, "light": False, "projected": False, "rate": 0.0002}
+_PUBLISHED_GAN |= {"load": 286, "patch": 256, "cycle": 10, "identity": 5, "rounds": 200}
+_LARGER_GAN = {"width": 64, "blocks": 6, "load": 224, "patch": 224, "batch": 4, "rate": 0.0002}
 _EPOCHS = {"optimiser": "sgd", "rate": 0.05, "schedule": "constant"}
 _EPOCHS |= {"rounds": 10, "steps": None, "vehicles": 4}
 
@@ -43,17 +48,14 @@ class CrossStyle(Method):
     settings_class = CrossStyleSettings
     needs_source = True
     presets = {
-        "cpu": merge(_FCD, {"pretraining": {"rounds": 2}}),
-        "gpu": merge(
-            ON_A_GPU, _FCD, {"style": {"width": 64, "blocks": 6, "load": 224, "patch": 128}}
-        )
-        | {"style.steps": 2000, "style.rate": 2e-4},
+        "cpu": merge(_FCD, {"pretraining.rounds": 2, "training": {"rounds": 6, "steps": 60}}),
+        "gpu": merge(ON_A_GPU, _FCD, {"style": _LARGER_GAN | {"steps": 2000}}),
         "paper": merge(
             ON_A_GPU,
             AS_PUBLISHED,
             _FCD,
             {"network": {"size": 256, "pooling": "average", "last_stride": 2}, "held_out": 0},
-            {"style": _PUBLISHED_GAN | {"batch": 1, "rounds": 200, "steps": 1000}},
+            {"style": _PUBLISHED_GAN | {"steps": 1000}},
             {"training": _EPOCHS, "pretraining": _EPOCHS},
         ),
     }
@@ -81,7 +83,9 @@ class CrossStyle(Method):
     def adapt(cls, job: Job) -> None:
         images = job.target
         if _settings(job).tune_on == "translated" and job.source is not None:
-            translated = _translation(job, job.source).images(job.source, job.run.cache)
+            translated = Translation.open(_folder(job), job.source).images(
+                job.source, job.run.cache
+            )
             unlabelled = replace(
                 translated.decoded, crops=translated.decoded.crops.without_labels()
             )
@@ -99,13 +103,30 @@ class CrossStyle(Method):
         ]
 
 
+def translator(
+    source: Subset, target: Subset, settings: CrossStyleSettings, devices: Devices
+) -> CycleGAN:
+    """Make an untrained CycleGAN. Projected discriminators see through the ImageNet backbone."""
+    style, stages = settings.style, dict.fromkeys((1, 2, 3), 1.0)
+    early = Architecture(backbone=settings.network.backbone, size=style.patch, stages=stages)
+    eyes = Model.create(early, settings.weights).network if style.projected else None
+    return CycleGAN(source, target, style, devices, settings.seed, eyes)
+
+
 def _settings(job: Job) -> CrossStyleSettings:
     assert isinstance(job.settings, CrossStyleSettings)
     return job.settings
 
 
 def _translated(job: Job, source: Subset) -> Subset:
-    translation = _translation(job, source)
+    settings, folder = _settings(job), _folder(job)
+    if settings.translation is None:
+        gan = translator(source, job.target, settings, job.devices)
+        job.run_stage("Translating", gan, settings.style.pace, share=0.35)
+        if job.devices.agree(not (folder / RECORD_FILE).exists()):
+            write_translation(gan, folder)
+            job.devices.fabric.barrier()
+    translation = Translation.open(folder, source)
     text = (
         "The source, redrawn in the target's style and then back again. "
         f"{translation.record.colour_kept:.0%} of the vehicles kept their colour."
@@ -114,12 +135,5 @@ def _translated(job: Job, source: Subset) -> Subset:
     return translation.images(source, job.run.cache)
 
 
-def _translation(job: Job, source: Subset) -> Translation:
-    settings = _settings(job)
-    folder = settings.translation or job.run.folder / "translation"
-    if settings.translation is None and job.devices.agree(not (folder / RECORD_FILE).exists()):
-        gan = CycleGAN(source, job.target, settings.style, job.devices, settings.seed)
-        job.run_stage("Translating", gan, settings.style.pace, share=0.35)
-        write_translation(gan, folder)
-        job.devices.fabric.barrier()
-    return Translation.open(folder, source)
+def _folder(job: Job) -> Path:
+    return _settings(job).translation or job.run.folder / "translation"

@@ -28,7 +28,7 @@ from samecar.methods.settings import AS_PUBLISHED, ON_A_GPU, Settings, Training
 from samecar.methods.trainer import Trainer
 from samecar.networks.architecture import PYCONV
 from samecar.settings import merge
-from samecar.viewpoint.angles import NO_ANGLE, orientations
+from samecar.viewpoint.angles import NO_ANGLE, orientations, views
 from samecar.viewpoint.drawing import draw_parts
 from samecar.viewpoint.labels import label_viewpoints
 
@@ -84,7 +84,7 @@ class DualView(Angled, Method):
         "cpu": merge(
             _PLPNET,
             {"pretraining": {"rounds": 2, "views": 2, "vehicles": 24}},
-            {"training": {"rounds": 8, "steps": 20, "vehicles": 6}},
+            {"training": {"rounds": 6, "steps": 25, "vehicles": 8}},
         ),
         "gpu": merge(ON_A_GPU, _PLPNET),
         "paper": merge(
@@ -118,9 +118,8 @@ class DualView(Angled, Method):
 
     def start_round(self, progress: float, random: Generator) -> Figures:
         figures = super().start_round(progress, random)
-        bins = self.settings.bins
         # Where too few images have an angle, the dense yaw gives the orientations.
-        binnings = orientations(self.angles, bins), (self.yaws * bins / 360).astype(np.int64)
+        binnings = orientations(self.angles, self.settings.bins), views(self.yaws)
         chosen = split_by_orientation(binnings, self.labels >= 0, self.settings.split, random)
         self.sides = [Sampler(np.where(side, self.labels, -1)) for side in (chosen, ~chosen)]
         return figures

@@ -6,8 +6,9 @@ from pydantic import Field, FilePath
 
 from samecar.data.augment import Augmentation
 from samecar.losses.memory import Contrast
-from samecar.methods.whitening import Whitening
+from samecar.neighbours.grouping import Clustering
 from samecar.networks.architecture import Architecture
+from samecar.networks.whitening import Whitening
 from samecar.settings import Group
 
 Preset = Literal["cpu", "gpu", "paper"]
@@ -27,17 +28,6 @@ class Training(Group):
     schedule: Literal["one_cycle", "two_cuts", "late_decay", "constant"] = "one_cycle"
     frozen: int = Field(1, ge=0, le=3)
     """How many of a ResNet's first stages keep their weights, which saves their gradients."""
-
-
-class Clustering(Group):
-    """The arguments of `pseudo_labels`."""
-
-    k1: int = Field(15, ge=2)
-    k2: int = Field(4, ge=1)
-    eps: float = Field(0.5, gt=0, lt=1)
-    min_samples: int = Field(3, ge=1)
-    camera_penalty: float = Field(0.1, ge=0)
-    partitions: int = Field(1, ge=1)
 
 
 AS_PUBLISHED = {
@@ -69,7 +59,7 @@ class Settings(Group):
     minutes: float | None = Field(None, gt=0)
     weights: FilePath | None = None
     """A local copy of the backbone's ImageNet weights."""
-    held_out: float = Field(0.08, ge=0, le=0.5)
+    held_out: float = Field(0.1, ge=0, le=0.5)
     """The share of the target that training never sees, on which the verdict is reached."""
     most_images: int | None = Field(None, ge=1)
     """Learn from a random sample of the target, if it has more than this."""

@@ -90,8 +90,8 @@ class Embedder(nn.Module):
 
 
 def _projection(width: int, dimension: int) -> nn.Module:
-    """Start as a fixed random map, which keeps cosines nearly as they are. No gradient moves it."""
+    """Until whitening sets it, a fixed random map with no bias. No gradient moves it."""
     linear = nn.Linear(width, dimension).requires_grad_(False)
-    nn.init.orthogonal_(linear.weight, generator=torch.Generator().manual_seed(0))
+    nn.init.normal_(linear.weight, generator=torch.Generator().manual_seed(0))
     nn.init.zeros_(linear.bias)
     return linear

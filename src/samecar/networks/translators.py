@@ -1,20 +1,13 @@
 """CycleGAN's generator and discriminator (Zhu et al., ICCV 2017). Images are in -1 to 1."""
 
 from itertools import pairwise
-from typing import Literal
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-Padding = Literal["reflect", "zeros"]
-
-
-def _instance_norm(channels: int) -> nn.Module:
-    # The same as InstanceNorm2d, but this one has a channels-last kernel.
-    return nn.GroupNorm(channels, channels, affine=False)
-
-
-def _activated(layer: nn.Conv2d | nn.ConvTranspose2d) -> list[nn.Module]:
-    return [layer, _instance_norm(layer.out_channels), nn.ReLU(inplace=True)]
+from samecar.networks.embedder import Embedder
+from samecar.networks.instance_norm import NormAndLeak
 
 
 def _initialise(network: nn.Module) -> None:
@@ -22,12 +15,14 @@ def _initialise(network: nn.Module) -> None:
         nn.init.normal_(weight, std=0.02 if name.endswith("weight") else 0)
 
 
+def _convolution(inputs: int, outputs: int, kernel: int = 3, *, bias: bool = False) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, 1, kernel // 2, bias=bias, padding_mode="reflect")
+
+
 class _Residual(nn.Sequential):
-    def __init__(self, width: int, padding: Padding) -> None:
-        first, second = (
-            nn.Conv2d(width, width, 3, 1, 1, bias=False, padding_mode=padding) for _ in range(2)
-        )
-        super().__init__(*_activated(first), second, _instance_norm(width))
+    def __init__(self, width: int) -> None:
+        first, second = _convolution(width, width), _convolution(width, width)
+        super().__init__(first, NormAndLeak(0), second, NormAndLeak(1))
 
     def forward(self, input: Tensor) -> Tensor:
         return input + super().forward(input)
@@ -43,18 +38,17 @@ class Generator(nn.Module):
     def __init__(self, width: int, blocks: int, light: bool) -> None:
         super().__init__()
         self.light = light
-        padding: Padding = "zeros" if light else "reflect"
         end = 3 if light else 7
         widths = width, 2 * width, 4 * width
-        layers = _activated(
-            nn.Conv2d(3, width, end, 1, end // 2, bias=False, padding_mode="reflect")
-        )
+        layers: list[nn.Module] = [_convolution(3, width, end), NormAndLeak(0)]
         for narrow, wide in pairwise(widths):
-            layers += _activated(nn.Conv2d(narrow, wide, 3, 2, 1, bias=False))
-        layers += [_Residual(widths[-1], padding) for _ in range(blocks)]
+            layers += [nn.Conv2d(narrow, wide, 3, 2, 1, bias=False), NormAndLeak(0)]
+        layers += [_Residual(widths[-1]) for _ in range(blocks)]
         for wide, narrow in pairwise(reversed(widths)):
-            layers += _activated(nn.ConvTranspose2d(wide, narrow, 3, 2, 1, 1, bias=False))
-        last = nn.Conv2d(width, 3, end, 1, end // 2, padding_mode=padding)
+            # A kernel of 3 overlaps unevenly, and takes long to unlearn the chequers that it draws.
+            shape = (4, 2, 1, 0) if light else (3, 2, 1, 1)
+            layers += [nn.ConvTranspose2d(wide, narrow, *shape, bias=False), NormAndLeak(0)]
+        last = _convolution(width, 3, end, bias=True)
         self.layers = nn.Sequential(*layers, last)
         _initialise(self)
         if light:
@@ -62,7 +56,7 @@ class Generator(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         change = self.layers(images)
-        return (change + (0.99 * images).atanh() if self.light else change).tanh()
+        return (change + images).clamp(-1, 1) if self.light else change.tanh()
 
 
 class Discriminator(nn.Sequential):
@@ -71,8 +65,29 @@ class Discriminator(nn.Sequential):
     def __init__(self, width: int) -> None:
         layers: list[nn.Module] = [nn.Conv2d(3, width, 4, 2, 1), nn.LeakyReLU(0.2, inplace=True)]
         for stride in (2, 2, 1):
-            layers.append(nn.Conv2d(width, 2 * width, 4, stride, 1, bias=False))
+            layers += [nn.Conv2d(width, 2 * width, 4, stride, 1, bias=False), NormAndLeak(0.2)]
             width *= 2
-            layers += [_instance_norm(width), nn.LeakyReLU(0.2, inplace=True)]
         super().__init__(*layers, nn.Conv2d(width, 1, 4, 1, 1))
         _initialise(self)
+
+
+class ProjectedDiscriminator(nn.Module):
+    """Scores each place in a trained network's maps, after Sauer et al. (NeurIPS 2021).
+
+    It can tell styles apart from its first steps, where PatchGAN must first learn to see.
+    """
+
+    def __init__(self, fixed: Embedder, width: int) -> None:
+        super().__init__()
+        self.maps = fixed.maps  # Not a submodule, so it is neither trained nor saved.
+        self.heads = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(channels, width, 1), nn.LeakyReLU(0.2), nn.Conv2d(width, 1, 1))
+            for channels in fixed.widths
+        )
+
+    def forward(self, images: Tensor) -> Tensor:
+        """Return a row an image: the means of its maps, then its scores."""
+        maps = self.maps((images + 1) / 2)
+        scores = [head(each) for head, each in zip(self.heads, maps, strict=True)]
+        coarse = [F.adaptive_avg_pool2d(each, maps[-1].shape[2:]).flatten(1) for each in scores]
+        return torch.cat([*(each.mean((2, 3)) for each in maps), *coarse], dim=1)

@@ -59,7 +59,7 @@ def _mix(weights: Floats, rows: Floats, out: Floats) -> None:
 
 
 @numba.njit(cache=True, fastmath=True, parallel=True)
-def _cut(images: Floats, matrix: Floats, tiles: Floats) -> None:
+def _cut(images: Floats, matrix: Floats, zeros: int, tiles: Floats) -> None:
     count, height, width, channels = images.shape
     for n in numba.prange(count):
         band = np.zeros((TILE, (tiles.shape[4] * STEP + 2) * channels), np.float32)
@@ -67,7 +67,8 @@ def _cut(images: Floats, matrix: Floats, tiles: Floats) -> None:
         columns = mixed.reshape(-1, channels)
         for down in range(tiles.shape[3]):
             for i in range(TILE):
-                y, line = down * STEP + i - 1, band[i, channels : (width + 1) * channels]
+                y = down * STEP + i - zeros
+                line = band[i, zeros * channels : (width + zeros) * channels]
                 if 0 <= y < height:
                     source = images[n, y].reshape(-1)
                     for k in range(len(line)):
@@ -88,7 +89,7 @@ def _add(source: Floats, out: Floats) -> None:
 
 
 @numba.njit(cache=True, fastmath=True, parallel=True)
-def _join(tiles: Floats, transposed: Floats, images: Floats) -> None:
+def _join(tiles: Floats, transposed: Floats, zeros: int, images: Floats) -> None:
     count, height, _, channels = images.shape
     used = np.flatnonzero(np.abs(transposed).sum(axis=1))
     for n in numba.prange(count):
@@ -108,45 +109,47 @@ def _join(tiles: Floats, transposed: Floats, images: Floats) -> None:
                         _mix(transposed[j], row, mixed[:channels])
                         _add(mixed, band[i, across * STEP + j])
             for i in used:
-                y = down * STEP + i - 1
+                y = down * STEP + i - zeros
                 if 0 <= y < height:
                     _mix(transposed[i], band.reshape(TILE, -1), mixed)
-                    _add(mixed[channels:], images[n, y].reshape(-1))
+                    _add(mixed[zeros * channels :], images[n, y].reshape(-1))
 
 
-def _grid(shape: tuple[int, ...]) -> tuple[int, int, int]:
-    return shape[0], -(-shape[1] // STEP), -(-shape[2] // STEP)
+def _grid(shape: tuple[int, ...], zeros: int) -> tuple[int, ...]:
+    return shape[0], *(-(-(side + 2 * zeros - 2) // STEP) for side in shape[1:3])
 
 
 class _Cut(torch.autograd.Function):
-    """N x H x W x C images to 36 x tiles x C."""
+    """N x H x W x C images, with a border of 0 or 1 `zeros`, to 36 x tiles x C."""
 
     @staticmethod
-    def forward(ctx: Any, images: Tensor, matrix: Floats) -> Tensor:
-        ctx.matrix, ctx.shape = matrix, images.shape
-        tiles = images.new_empty(TILE, TILE, *_grid(images.shape), images.shape[3])
-        _cut(images.detach().contiguous().numpy(), matrix, tiles.numpy())
+    def forward(ctx: Any, images: Tensor, matrix: Floats, zeros: int) -> Tensor:
+        ctx.arguments = matrix, zeros, images.shape
+        tiles = images.new_empty(TILE, TILE, *_grid(images.shape, zeros), images.shape[3])
+        _cut(images.detach().contiguous().numpy(), matrix, zeros, tiles.numpy())
         return tiles.view(TILE * TILE, -1, images.shape[3])
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _Join.apply(gradient, ctx.matrix, ctx.shape), None
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return _Join.apply(gradient, *ctx.arguments), None, None
 
 
 class _Join(torch.autograd.Function):
     """The transpose of `_Cut`."""
 
     @staticmethod
-    def forward(ctx: Any, tiles: Tensor, matrix: Floats, shape: tuple[int, ...]) -> Tensor:
-        ctx.matrix = matrix
+    def forward(
+        ctx: Any, tiles: Tensor, matrix: Floats, zeros: int, shape: tuple[int, ...]
+    ) -> Tensor:
+        ctx.arguments = matrix, zeros
         images = tiles.new_empty(shape)
-        laid_out = tiles.detach().contiguous().view(TILE, TILE, *_grid(shape), shape[3])
-        _join(laid_out.numpy(), matrix.T.copy(), images.numpy())
+        laid_out = tiles.detach().contiguous().view(TILE, TILE, *_grid(shape, zeros), shape[3])
+        _join(laid_out.numpy(), matrix.T.copy(), zeros, images.numpy())
         return images
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return _Cut.apply(gradient, ctx.matrix), None, None
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
+        return _Cut.apply(gradient, *ctx.arguments), None, None, None
 
 
 class WinogradConv2d(nn.Conv2d):
@@ -162,15 +165,12 @@ class WinogradConv2d(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
         if not input.is_cpu or input[:, 0].numel() < _FEWEST_TILES * STEP**2:
             return super().forward(input)
-        if self.padding_mode == "zeros":
-            return self._with_zero_padding(input)
-        return self._with_zero_padding(F.pad(input, (1,) * 4, self.padding_mode))[..., 1:-1, 1:-1]
-
-    def _with_zero_padding(self, input: Tensor) -> Tensor:
-        images = input.permute(0, 2, 3, 1)
+        zeros = int(self.padding_mode == "zeros")
+        padded = input if zeros else F.pad(input, (1,) * 4, self.padding_mode)
         kernel = self.kernel() if self.fixed_kernel is None else self.fixed_kernel
-        products = _Cut.apply(images, _INPUT) @ kernel
-        result = _Join.apply(products, _OUTPUT, (*images.shape[:3], self.out_channels))
+        products = _Cut.apply(padded.permute(0, 2, 3, 1), _INPUT, zeros) @ kernel
+        shape = len(input), *input.shape[2:], self.out_channels
+        result = _Join.apply(products, _OUTPUT, 1, shape)
         if self.bias is not None:
             result += self.bias
         return result.permute(0, 3, 1, 2)

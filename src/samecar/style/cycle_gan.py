@@ -11,10 +11,10 @@ from samecar.engine.devices import Devices
 from samecar.engine.learner import Figures, Learner, descend
 from samecar.engine.pace import Pace
 from samecar.engine.schedules import late_decay
-from samecar.networks.translators import Discriminator, Generator
+from samecar.networks.embedder import Embedder
+from samecar.networks.translators import Discriminator, Generator, ProjectedDiscriminator
 from samecar.settings import Group
-
-POOL_SIZE = 50
+from samecar.style.steadying import FeatureMatching, Pool
 
 
 class Style(Group):
@@ -23,66 +23,61 @@ class Style(Group):
     width: int = Field(16, ge=4)
     blocks: int = Field(3, ge=1)
     light: bool = True
+    projected: bool = True
     load: int = Field(128, ge=32)
-    patch: int = Field(64, ge=32, multiple_of=4)
-    batch: int = Field(4, ge=1)
-    rounds: int = Field(10, ge=1)
-    steps: int = Field(300, ge=1)
-    rate: float = Field(0.0005, gt=0)
-    cycle: float = Field(10.0, ge=0)
-    identity: float = Field(5.0, ge=0)
+    patch: int = Field(128, ge=32, multiple_of=4)
+    batch: int = Field(1, ge=1)
+    rounds: int = Field(8, ge=1)
+    steps: int = Field(250, ge=1)
+    rate: float = Field(0.001, gt=0)
+    cycle: float = Field(4.0, ge=0)
+    identity: float = Field(1.0, ge=0)
+    matching: float = Field(2.0, ge=0)
 
     @property
     def pace(self) -> Pace:
         return Pace(self.rounds, self.steps)
 
 
-class Pool(nn.Module):
-    """Past translations, so that a discriminator does not chase only the latest generator."""
-
-    images: Tensor
-    filled: Tensor
-
-    def __init__(self, side: int) -> None:
-        super().__init__()
-        self.register_buffer("images", torch.zeros(POOL_SIZE, 3, side, side))
-        self.register_buffer("filled", torch.tensor(0))
-
-    def exchange(self, new: Tensor, random: np.random.Generator) -> Tensor:
-        """Fill the pool. Once it is full, swap each image for an old one half of the time."""
-        shown = new.detach().clone()
-        for row, image in enumerate(new.detach()):
-            if self.filled < POOL_SIZE:
-                self.images[self.filled] = image
-                self.filled += 1
-            elif random.random() < 0.5:
-                place = int(random.integers(POOL_SIZE))
-                shown[row] = self.images[place]
-                self.images[place] = image
-        return shown
-
-
 class Domain(nn.Module):
     """One side's images, the generator that draws in their style, and the judge of that."""
 
-    def __init__(self, images: Subset, style: Style) -> None:
+    def __init__(self, images: Subset, style: Style, eyes: Embedder | None) -> None:
         super().__init__()
         self.images = images
         self.generator = Generator(style.width, style.blocks, style.light)
-        self.discriminator = Discriminator(style.width)
+        self.discriminator = (
+            ProjectedDiscriminator(eyes, 4 * style.width) if eyes else Discriminator(style.width)
+        )
+        self.matching = FeatureMatching(sum(eyes.widths) if eyes else 0)
         self.pool = Pool(style.patch)
+
+    def judge(self, images: Tensor, devices: Devices) -> tuple[Tensor, Tensor]:
+        """Return any mean features, and the scores."""
+        rows, width = devices.forward(self.discriminator, images).flatten(1), len(self.matching.gap)
+        return rows[:, :width], rows[:, width:]
 
 
 class CycleGAN(Learner):
-    """Learns to draw source images as the target's cameras would see them, and the reverse."""
+    """Learns to draw source images as the target's cameras would see them, and the reverse.
+
+    With `eyes`, the discriminators judge that network's features, and not the pixels.
+    """
 
     def __init__(
-        self, source: Subset, target: Subset, style: Style, devices: Devices, seed: int
+        self,
+        source: Subset,
+        target: Subset,
+        style: Style,
+        devices: Devices,
+        seed: int,
+        eyes: Embedder | None = None,
     ) -> None:
         super().__init__()
         torch.manual_seed(seed)
         self.style, self.devices = style, devices
-        self.source, self.target = Domain(source, style), Domain(target, style)
+        eyes = eyes and devices.hardware.for_inference(eyes)
+        self.source, self.target = Domain(source, style, eyes), Domain(target, style, eyes)
         devices.hardware.prepare(self)
         self.optimisers = [
             torch.optim.Adam(self.parameters(), style.rate, (0.5, 0.999), fused=True)
@@ -104,13 +99,16 @@ class CycleGAN(Learner):
         run = self.devices.forward
         translated, kept = run(away.generator, torch.cat([ours, theirs])).chunk(2)
         away.discriminator.requires_grad_(False)
-        fooled = run(away.discriminator, translated)
+        features, fooled = away.judge(translated, self.devices)
         away.discriminator.requires_grad_(True)
         shown = torch.cat([theirs, away.pool.exchange(translated, random)])
-        real, fake = run(away.discriminator, shown).chunk(2)
+        (real_features, _), (real, fake) = (
+            each.chunk(2) for each in away.judge(shown, self.devices)
+        )
         return descend(
             {
                 "generator_loss": (fooled - 1).square().mean(),
+                "matching_loss": self.style.matching * away.matching(features, real_features),
                 "cycle_loss": self.style.cycle * F.l1_loss(run(home.generator, translated), ours),
                 "identity_loss": self.style.identity * F.l1_loss(kept, theirs),
                 "discriminator_loss": ((real - 1).square().mean() + fake.square().mean()) / 2,

@@ -10,7 +10,7 @@ from samecar.workflows.adapt import adapt
 from samecar.workflows.evaluate import evaluate
 from samecar.workflows.learning import START_IN_RUN
 
-_SETTINGS = {"network.size": 96, "training.rounds": 8, "training.steps": 25}
+_SETTINGS = {"network.size": 96, "training.rounds": 4, "training.steps": 45}
 
 
 def demo(out: Path, minutes: float | None = None) -> tuple[Scores, Scores]:
@@ -19,7 +19,13 @@ def demo(out: Path, minutes: float | None = None) -> tuple[Scores, Scores]:
     with TemporaryDirectory() as folder:
         # One town, so that the cameras are the same. Adaptation reads only its train split.
         town = render_town(
-            Path(folder), style="target", vehicles=130, images_per_vehicle=12, cameras=6, seed=0
+            Path(folder),
+            style="target",
+            vehicles=130,
+            images_per_vehicle=12,
+            cameras=6,
+            seed=0,
+            held_out=40,
         )
         model = adapt(town, out, preset="cpu", minutes=minutes, settings=_SETTINGS)
         return evaluate(out / START_IN_RUN, town), evaluate(model, town)

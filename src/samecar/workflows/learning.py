@@ -7,6 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
 
+from torch import nn
+
 from samecar.arrays import Floats
 from samecar.data.crops import Crops
 from samecar.data.cues import Cues
@@ -15,7 +17,7 @@ from samecar.data.subset import Subset
 from samecar.engine.devices import Devices
 from samecar.engine.run import Request, Run
 from samecar.evaluation.calibration import fit_calibration
-from samecar.evaluation.evidence import Exam, likely_vehicles
+from samecar.evaluation.evidence import Exam, clusters_of, likely_vehicles
 from samecar.methods.job import Job
 from samecar.model import Model, load
 from samecar.model.card import CARD_FILE, MODEL_IN_RUN
@@ -68,13 +70,13 @@ def learn(order: Order, out: Path, began: float) -> Model:
 def _train_and_judge(order: Order, job: Job, monitor: Monitor | None) -> Findings:
     target, embed = job.target, _embedder(job.run)
     order.method.pretrain(job)
-    start = _model(order, job.network)
+    start = _without_unfitted_head(_model(order, job.network))
 
     clock = perf_counter()
     cues, before = Cues.of(target), embed(start.network, target)
     known = target.vehicles
     vehicles = likely_vehicles(before, cues, target.tracks) if known is None else known
-    exam = Exam.set(vehicles, cues.places, target.tracks, job.settings.held_out)
+    exam = Exam.set(vehicles, cues, target.tracks, job.settings.held_out)
     if job.deadline is not None:
         job.deadline -= perf_counter() - clock  # Judging the new model will take as long again.
 
@@ -86,7 +88,7 @@ def _train_and_judge(order: Order, job: Job, monitor: Monitor | None) -> Finding
 
     model = _model(order, job.network)
     after = embed(model.network, target)
-    clusters = likely_vehicles(after, cues, target.tracks) if known is None else known
+    clusters = clusters_of(after, cues, target.tracks) if known is None else known
     return Findings(
         settings=job.settings,
         start=start,
@@ -137,6 +139,17 @@ def _model(order: Order, trained: Embedder) -> Model:
     network = copy.deepcopy(order.start.network)
     network.load_state_dict(trained.state_dict())
     return Model(order.start.card.model_copy(update={"calibration": None, "made": {}}), network)
+
+
+def _without_unfitted_head(model: Model) -> Model:
+    """Colours and a projection are what whitening adds, so they are no part of its baseline."""
+    layer = model.network.projection
+    if not isinstance(layer, nn.Linear) or layer.bias.any():
+        return model
+    design = model.card.architecture.model_copy(update={"colour": 0, "projection": None})
+    network = Embedder(design, model.card.preprocessing.mean, model.card.preprocessing.std)
+    network.load_state_dict(model.network.state_dict(), strict=False)
+    return Model(model.card.model_copy(update={"architecture": design}), network)
 
 
 def _fingerprints(order: Order, target: Subset, source: Subset | None) -> dict[str, str]:

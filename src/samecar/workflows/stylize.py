@@ -7,12 +7,11 @@ from samecar.data.subset import Subset
 from samecar.engine.devices import Devices
 from samecar.engine.loop import train
 from samecar.engine.run import Request, Run
-from samecar.methods.cross_style import CrossStyle, CrossStyleSettings
+from samecar.methods.cross_style import CrossStyle, CrossStyleSettings, translator
 from samecar.progress import say
 from samecar.report.sheets import contact_sheet
 from samecar.settings import Layer, resolve
 from samecar.storage import replacing
-from samecar.style.cycle_gan import CycleGAN
 from samecar.style.translation import Translation, write_translation
 from samecar.workflows.order import preset_layer, to_learn_from
 
@@ -35,12 +34,12 @@ def stylize(
     settings = settings or {}
     chosen = resolve(CrossStyleSettings, preset_layer(CrossStyle, settings), settings)
     both = to_learn_from(source, source_pattern, None), to_learn_from(target, pattern, False)
-    used = {"style": True, "seed": True, "minutes": True, "network": {"size"}}
+    used = {"style": True, "seed": True, "minutes": True, "network": {"size", "backbone"}}
     request = Request(command="stylize", settings=chosen.model_dump(mode="json", include=used))  # type: ignore[arg-type]
     with Run.open(out, request, devices := Devices()) as run:
         ours, theirs = (Subset.whole(decode(each, chosen.network.size, run.cache)) for each in both)
         run.begin({"source": ours.decoded.fingerprint, "target": theirs.decoded.fingerprint})
-        gan, pace = CycleGAN(ours, theirs, chosen.style, devices, chosen.seed), chosen.style.pace
+        gan, pace = translator(ours, theirs, chosen, devices), chosen.style.pace
         pace.seconds = chosen.minutes and 60 * chosen.minutes * (1 - _WRITING_SHARE)
         checkpoint = run.checkpoint("Translating")
         train(

@@ -1,16 +1,28 @@
 """Clustering that suits how often each vehicle was seen, which is judged without labels."""
 
 import numpy as np
+from pydantic import Field
 
 from samecar.arrays import Floats, Ints, unit_rows
 from samecar.data.cues import group_means
-from samecar.methods.settings import Clustering
 from samecar.neighbours.clustering import pseudo_labels
 from samecar.neighbours.search import rank_neighbours
 from samecar.neighbours.space import Space
+from samecar.settings import Group
 
 _LEAST = {"k1": 5, "k2": 2, "min_samples": 2}
 _PROBED, _CLEAR_LEAD = 4, 0.1
+
+
+class Clustering(Group):
+    """The arguments of `pseudo_labels`."""
+
+    k1: int = Field(15, ge=2)
+    k2: int = Field(4, ge=1)
+    eps: float = Field(0.5, gt=0, lt=1)
+    min_samples: int = Field(3, ge=1)
+    camera_penalty: float = Field(0.1, ge=0)
+    partitions: int = Field(1, ge=1)
 
 
 def group(features: Floats, cameras: Ints | None, tracks: Ints | None, usual: Clustering) -> Ints:

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from samecar.methods.whitening import Whitening
+from samecar.networks.whitening import Whitening
 
 RANDOM = np.random.default_rng(0)
 VEHICLES, CAMERAS = np.arange(600) // 6, np.arange(600) % 3

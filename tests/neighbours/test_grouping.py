@@ -3,8 +3,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from samecar.arrays import unit_rows
-from samecar.methods.grouping import group
-from samecar.methods.settings import Clustering
+from samecar.neighbours.grouping import Clustering, group
 
 
 def features_of(vehicles, noise=0.4):

@@ -1,0 +1,50 @@
+"""Two memories that keep a generator and its discriminator from chasing each other."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+POOL_SIZE = 50
+
+
+class Pool(nn.Module):
+    """Past translations, so that a discriminator does not chase only the latest generator."""
+
+    images: Tensor
+    filled: Tensor
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.register_buffer("images", torch.zeros(POOL_SIZE, 3, side, side))
+        self.register_buffer("filled", torch.tensor(0))
+
+    def exchange(self, new: Tensor, random: np.random.Generator) -> Tensor:
+        """Fill the pool. Once it is full, swap each image for an old one half of the time."""
+        shown = new.detach().clone()
+        for row, image in enumerate(new.detach()):
+            if self.filled < POOL_SIZE:
+                self.images[self.filled] = image
+                self.filled += 1
+            elif random.random() < 0.5:
+                place = int(random.integers(POOL_SIZE))
+                shown[row] = self.images[place]
+                self.images[place] = image
+        return shown
+
+
+class FeatureMatching(nn.Module):
+    """Draws the mean features of translations to those of real images (Salimans et al., 2016).
+
+    A batch is too small to give a mean, so the gap between the two is a moving average.
+    """
+
+    gap: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("gap", torch.zeros(width))
+
+    def forward(self, translated: Tensor, real: Tensor) -> Tensor:
+        difference = translated.mean(0) - real.detach().mean(0)
+        self.gap.lerp_(difference.detach(), 0.03)
+        return self.gap.clone() @ difference

@@ -1,0 +1,32 @@
+"""Run under torchrun, or alone: a few steps of every method."""
+
+import sys
+from pathlib import Path
+
+import samecar
+from tests.quick import quick
+
+METHODS = ("auto", "dual-view", "cross-style")
+# Adam takes a full step on a gradient that is only rounding error, so it cannot be compared.
+ONE_ROUND = {
+    "rounds": 1,
+    "optimiser": "sgd",
+    "rate": 0.01,
+    "schedule": "constant",
+    "vehicles": 3,
+    "views": 3,
+}
+
+
+def adapt_with_each(source, target, out):
+    for method in METHODS:
+        settings = quick(method) | {"training": ONE_ROUND | {"steps": 2}, "inner_rate": 0.05}
+        settings["pretraining"] = ONE_ROUND | {"steps": 1}
+        if method != "dual-view":
+            del settings["inner_rate"]
+        given = source if method == "cross-style" else None
+        samecar.adapt(target, Path(out, method), source=given, settings=settings)
+
+
+if __name__ == "__main__":
+    adapt_with_each(*sys.argv[1:])
