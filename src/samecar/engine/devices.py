@@ -19,6 +19,7 @@ from torch.overrides import TorchFunctionMode
 
 from samecar.arrays import Floats
 from samecar.data.subset import Subset
+from samecar.networks.embedder import Embedder
 from samecar.networks.hardware import Hardware
 from samecar.progress import track
 
@@ -40,7 +41,7 @@ class Devices:
 
     def agree(self, value: Value) -> Value:
         """Return the first process's value, once it has one."""
-        return self.fabric.broadcast(value)  # type: ignore[no-any-return]
+        return self.fabric.broadcast(value)
 
     def forward(self, network: Function, images: Tensor) -> Tensor:
         """Run a training batch, and return the whole result in fp32 on every process."""
@@ -66,6 +67,10 @@ class Devices:
             return results
         mine = torch.from_numpy(results).to(self.hardware.device)
         return self._join(mine, share, len(images)).cpu().numpy()
+
+    def infer(self, network: Embedder, images: Subset) -> Floats:
+        """Embed all the images as the stored model would."""
+        return self.embed(self.hardware.for_inference(network), images)
 
     def total(self, tensor: Tensor) -> Tensor:
         """Sum over the processes."""

@@ -7,6 +7,8 @@ from pathlib import Path
 from samecar.errors import InputError
 from samecar.methods.method import Method
 
+__all__ = ["BUILT_IN", "Method", "find"]
+
 BUILT_IN = {
     "auto": "samecar.methods.auto:Auto",
     "cluster-contrast": "samecar.methods.cluster_contrast:ClusterContrast",

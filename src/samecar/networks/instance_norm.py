@@ -54,7 +54,9 @@ def _flat(images: Tensor) -> Floats:
 
 
 @numba.njit(cache=True, fastmath=True, parallel=True)
-def _forward(images: Floats, slope: float, normal: Floats, scales: Floats, out: Floats) -> None:
+def _forward(
+    images: Floats, slope: np.float32, normal: Floats, scales: Floats, out: Floats
+) -> None:
     count, pixels, channels = images.shape
     for n in numba.prange(count):
         mean, spread = np.zeros(channels, np.float32), np.zeros(channels, np.float32)
@@ -74,7 +76,9 @@ def _forward(images: Floats, slope: float, normal: Floats, scales: Floats, out: 
 
 
 @numba.njit(cache=True, fastmath=True, parallel=True)
-def _backward(given: Floats, slope: float, normal: Floats, scales: Floats, out: Floats) -> None:
+def _backward(
+    given: Floats, slope: np.float32, normal: Floats, scales: Floats, out: Floats
+) -> None:
     count, pixels, channels = given.shape
     for n in numba.prange(count):
         mean, along = np.zeros(channels, np.float32), np.zeros(channels, np.float32)

@@ -89,5 +89,6 @@ class ProjectedDiscriminator(nn.Module):
         """Return a row an image: the means of its maps, then its scores."""
         maps = self.maps((images + 1) / 2)
         scores = [head(each) for head, each in zip(self.heads, maps, strict=True)]
-        coarse = [F.adaptive_avg_pool2d(each, maps[-1].shape[2:]).flatten(1) for each in scores]
+        height, width = maps[-1].shape[2:]
+        coarse = [F.adaptive_avg_pool2d(each, (height, width)).flatten(1) for each in scores]
         return torch.cat([*(each.mean((2, 3)) for each in maps), *coarse], dim=1)

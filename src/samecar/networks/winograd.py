@@ -91,7 +91,7 @@ def _add(source: Floats, out: Floats) -> None:
 @numba.njit(cache=True, fastmath=True, parallel=True)
 def _join(tiles: Floats, transposed: Floats, zeros: int, images: Floats) -> None:
     count, height, _, channels = images.shape
-    used = np.flatnonzero(np.abs(transposed).sum(axis=1))
+    used = [k for k in range(TILE) if transposed[k].any()]
     for n in numba.prange(count):
         images[n] = 0
         band = np.empty((TILE, tiles.shape[4] * STEP + 2, channels), np.float32)

@@ -90,7 +90,9 @@ def feature_map(compared: Comparison, vehicles: Ints, views: Ints) -> bytes | No
         points = tsne.fit_transform(embeddings[rows])
         for seen in members(views[rows]):
             marker = _MARKERS[views[rows[seen[0]]] % len(_MARKERS)]
-            each.scatter(*points[seen].T, c=colours[seen], marker=marker, s=30, alpha=0.85)
+            each.scatter(
+                points[seen, 0], points[seen, 1], c=colours[seen], marker=marker, s=30, alpha=0.85
+            )
         each.set(title=title, xticks=[], yticks=[])
     return as_svg(figure)
 
@@ -100,7 +102,7 @@ def pair_distances(distances: Mapping[str, tuple[Floats, Floats]]) -> bytes:
     figure, axes = panels(2)
     for kind, (each, title) in enumerate(zip(axes, ("Same vehicle", "Different"), strict=True)):
         for change, pairs in distances.items():
-            each.hist(pairs[kind], np.linspace(0, 1.8, 31), histtype="step", label=change)
+            each.hist(pairs[kind], 30, (0, 1.8), histtype="step", label=change)
         each.set(title=title, xlabel="distance", yticks=[])
     axes[1].legend(frameon=False, loc="upper left")
     return as_svg(figure)

@@ -30,7 +30,7 @@ def write_report(findings: Findings, path: Path) -> None:
     )
     templates.filters |= {"inline": _inline, "duration": duration, "sheet": contact_sheet}
     target, exam = findings.target, findings.exam
-    queries = np.flatnonzero(exam.held_out) if exam.groups else np.arange(len(target.images))
+    queries = np.array([rows[0] for rows in exam.groups] or range(len(target.images)))
     typical, doubtful = strips.cluster_strips(target.images, target.after, findings.clusters)
     page = templates.get_template("report.html").render(
         findings=findings,
