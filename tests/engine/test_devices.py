@@ -4,6 +4,7 @@ import sys
 import pytest
 from safetensors.torch import load_file
 
+from samecar.engine.devices import Devices
 from samecar.networks.hardware import Hardware
 from tests.engine.each_method import METHODS, adapt_with_each
 from tests.quick import one_thread, rounds_of
@@ -35,3 +36,8 @@ def test_two_processes_learn_what_one_does(runs, method):
     )
     for name in ("backbone.layer2.0.conv1.weight", "backbone.layer2.1.bn2.running_var"):
         assert (two[name] - one[name]).norm() < tolerance * (one[name] - start[name]).norm()
+
+
+def test_a_lone_process_in_a_slurm_job_stays_alone(monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "8")
+    assert Devices().is_first

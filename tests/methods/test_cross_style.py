@@ -3,6 +3,7 @@ import pytest
 
 import samecar
 from samecar.errors import InputError
+from tests.miniatures import make_shots
 from tests.quick import STYLE, as_options, quick, rounds_of
 
 
@@ -67,3 +68,14 @@ def test_a_translation_of_another_source_is_refused(translation, target_town, tm
     settings = quick("cross-style") | {"translation": translation}
     with pytest.raises(InputError, match="a translation of other images"):
         samecar.adapt(target_town, tmp_path, source=target_town, settings=settings)
+
+
+def test_a_source_with_a_folder_for_each_vehicle_keeps_its_labels(
+    samecar_cli, target_town, tmp_path
+):
+    for number, shot in enumerate(make_shots(3)):
+        (folder := tmp_path / f"source/van-{shot.vehicle}").mkdir(parents=True, exist_ok=True)
+        shot.image.save(folder / f"{number}.png")
+    options = as_options(STYLE | {"network.size": 32})
+    samecar_cli("stylize", tmp_path / "source", target_town, "--out", tmp_path / "out", *options)
+    assert set(samecar.read(tmp_path / "out").vehicle) == {"van-1", "van-2", "van-3"}

@@ -89,3 +89,16 @@ def test_a_newer_damaged_or_hostile_model_is_refused(small_model, tmp_path, chan
     with pytest.raises(InputError, match=message):
         samecar.load(folder)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_local_copy_of_the_weights_must_be_of_that_network(tmp_path):
+    file = tmp_path / "resnet18.pth"
+    torch.save(timm.create_model("resnet18.tv_in1k", pretrained=True).state_dict(), file)
+    assert (
+        Model.create(Architecture(), file).fingerprint == Model.create(Architecture()).fingerprint
+    )
+    with pytest.raises(InputError, match="does not load as timm/resnet34"):
+        Model.create(Architecture(backbone="timm/resnet34.tv_in1k"), file)
+    file.write_bytes(b"")
+    with pytest.raises(InputError, match="does not load as timm/resnet18"):
+        Model.create(Architecture(), file)

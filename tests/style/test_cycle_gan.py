@@ -59,3 +59,8 @@ def test_a_failed_translator_writes_nothing(gan, tmp_path, value, message):
     with pytest.raises(TrainingError, match=message):
         write_translation(gan, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("light", [False, True])
+def test_a_generator_keeps_any_size(light):
+    assert Generator(4, 1, light)(torch.zeros(1, 3, 38, 38)).shape == (1, 3, 38, 38)

@@ -148,3 +148,10 @@ def test_a_model_trained_with_labels_is_a_start_for_adapting(source_town, target
         samecar.adapt(
             target_town, tmp_path / "x", start=tmp_path / "taught", settings={"network.size": 96}
         )
+
+
+def test_no_rounds_give_the_start_and_auto_adds_its_head_to_that(finished, target_town, tmp_path):
+    plain = samecar.adapt(target_town, tmp_path / "none", settings=quick() | {"training.rounds": 0})
+    assert plain.fingerprint == samecar.load(finished / "start").fingerprint
+    samecar.adapt(target_town, tmp_path / "run", start=tmp_path / "none", settings=quick())
+    np.testing.assert_array_equal(weights_of(tmp_path / "run"), weights_of(finished))

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from lightning_fabric import Fabric
+from lightning_fabric.plugins.environments import LightningEnvironment
 from torch import Tensor
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
@@ -34,7 +35,11 @@ class Devices:
         self.count = int(os.getenv("WORLD_SIZE", "1"))
         here = int(os.getenv("LOCAL_WORLD_SIZE", "1"))
         strategy = "ddp" if self.count > 1 else "auto"
-        self.fabric = Fabric(devices=here, num_nodes=self.count // here, strategy=strategy)
+        # Left to guess, Fabric would take a lone process in a SLURM job for one of many.
+        cluster = LightningEnvironment() if self.count == 1 else None
+        self.fabric = Fabric(
+            devices=here, num_nodes=self.count // here, strategy=strategy, plugins=cluster
+        )
         self.fabric.launch()
         self.hardware = Hardware.of(self.fabric.device)
         self.is_first = self.fabric.is_global_zero

@@ -33,7 +33,7 @@ class AutoSettings(Settings):
     network: Architecture = Architecture(
         stages={1: 0.6, 2: 0.7, 3: 1, 4: 1}, stripes=2, colour=1, projection=512
     )
-    training: Training = Training(rounds=6, steps=80, rate=0.0005)
+    training: Training = Training(rounds=6, steps=95, rate=0.0005)
     teacher: float = Field(0.96, ge=0, lt=1)
     camera_loss: float = Field(0.5, ge=0)
 

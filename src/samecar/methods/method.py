@@ -43,7 +43,7 @@ class Method(Trainer):
     @classmethod
     def pretrain(cls, job: Job) -> None:
         """Do all that comes before adapting to the target."""
-        if job.source is not None:
+        if job.source is not None and job.settings.pretraining.rounds:
             trainer = cls.supervised(job, job.source, job.settings.pretraining)
             job.train("Pre-training", trainer, PRETRAINING_SHARE)
 
@@ -59,7 +59,9 @@ class Method(Trainer):
     def start_round(self, progress: float, random: Generator) -> Figures:
         embeddings = self.job.embed(self.result, self.images)
         known = self.images.vehicles
-        self.labels = self.cluster(embeddings, progress) if known is None else known
+        # Unlike machines may round differently, and all must draw the same batches.
+        agree = self.job.devices.agree
+        self.labels = agree(self.cluster(embeddings, progress)) if known is None else known
         self.memory = self.make_memory(embeddings)
         self.sampler = self.make_sampler()
         clusters = len(np.unique(self.labels[self.labels >= 0]))

@@ -59,6 +59,16 @@ class Model:
             digest.update(tensor.cpu().contiguous().numpy().data)
         return digest.hexdigest()[:16]
 
+    def with_head(self, colour: float, projection: int | None) -> "Model":
+        """Return this network with another head. It must have no projection, or lose it."""
+        head = {"colour": colour, "projection": projection}
+        design = self.card.architecture.model_copy(update=head)
+        if design == self.card.architecture:
+            return self
+        network = Embedder(design, self.card.preprocessing.mean, self.card.preprocessing.std)
+        network.load_state_dict(self.network.state_dict(), strict=False)
+        return Model(Card(architecture=design, preprocessing=self.card.preprocessing), network)
+
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the weights, then the card: a folder with a card is whole."""
         tensors = {name: t.cpu().contiguous() for name, t in self.network.state_dict().items()}

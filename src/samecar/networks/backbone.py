@@ -14,7 +14,9 @@ from samecar.errors import InputError
 from samecar.networks.architecture import PYCONV, TIMM_PREFIX, Architecture
 from samecar.networks.pyramid import PyConvResNet50, grow_pyramids
 
-_BAD_WEIGHTS = (OSError, RuntimeError, ValueError, SafetensorError, pickle.UnpicklingError)
+_BAD_WEIGHTS = (
+    OSError, RuntimeError, ValueError, EOFError, KeyError, SafetensorError, pickle.UnpicklingError
+)  # fmt: skip
 
 
 class Backbone(NamedTuple):
@@ -62,11 +64,14 @@ def _from_timm(design: Architecture, pretrained: bool, weights: Path | None) -> 
         return timm.create_model(
             design.backbone.removeprefix(TIMM_PREFIX),
             pretrained=pretrained,
-            pretrained_cfg_overlay={"file": str(weights)} if weights else None,
+            # With a classifier to drop, timm would take any network's file without a word.
+            pretrained_cfg_overlay={"file": str(weights), "classifier": None} if weights else None,
             features_only=True,
             out_indices=[stage - 5 for stage in sorted(design.stages)],
             img_size=design.size if published.fixed_input_size else None,
         )
+    except IndexError as error:
+        raise InputError(f"{design.backbone} has too few stages. Set network.stages.") from error
     except _BAD_WEIGHTS as error:
         cause = str(error).partition("\n")[0]
         if weights:

@@ -55,7 +55,7 @@ class Generator(nn.Module):
             nn.init.zeros_(last.weight)
 
     def forward(self, images: Tensor) -> Tensor:
-        change = self.layers(images)
+        change = self.layers(images)[..., : images.shape[2], : images.shape[3]]
         return (change + images).clamp(-1, 1) if self.light else change.tanh()
 
 

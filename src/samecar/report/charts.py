@@ -102,7 +102,7 @@ def pair_distances(distances: Mapping[str, tuple[Floats, Floats]]) -> bytes:
     figure, axes = panels(2)
     for kind, (each, title) in enumerate(zip(axes, ("Same vehicle", "Different"), strict=True)):
         for change, pairs in distances.items():
-            each.hist(pairs[kind], 30, (0, 1.8), histtype="step", label=change)
+            each.hist(pairs[kind], 30, range=(0, 1.8), histtype="step", label=change)
         each.set(title=title, xlabel="distance", yticks=[])
     axes[1].legend(frameon=False, loc="upper left")
     return as_svg(figure)

@@ -130,4 +130,4 @@ class CycleGAN(Learner):
     def redraw(self, images: Tensor, *, back: bool = False) -> Tensor:
         """Translate whole images in 0 to 1 to the target's style, or `back` to the source's."""
         generator = (self.source if back else self.target).generator
-        return (generator(2 * images - 1)[..., : images.shape[2], : images.shape[3]] + 1) / 2
+        return (generator(2 * images - 1) + 1) / 2

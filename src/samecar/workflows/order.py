@@ -22,6 +22,7 @@ from samecar.workflows.evaluate import read_test_set
 Place = str | PathLike[str]
 
 FEWEST_IMAGES = 16
+_HEAD = ("colour", "projection")
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,13 @@ class Order:
         return cls(command, kind, resolved, model, target, labelled, test, given_boxes)
 
 
-def to_learn_from(data: Place, pattern: str | None, need_labels: bool | None) -> Crops:
-    """Read the training images. Labels are needed, dropped, or with None kept if there are any."""
-    crops = for_learning(read(Path(data), pattern, need_labels=bool(need_labels)))
+def to_learn_from(data: Place, pattern: str | None, need_labels: bool) -> Crops:
+    """Read the training images. Their labels are either needed or dropped."""
+    crops = for_learning(read(Path(data), pattern, need_labels=need_labels))
     if len(crops) < FEWEST_IMAGES:
         raise InputError(f"{data} has {len(crops)} images, and learning needs {FEWEST_IMAGES}.")
     if not need_labels:
-        return crops if need_labels is None else crops.without_labels()
+        return crops.without_labels()
     if crops.vehicle is None or not 1 < len(set(crops.vehicle)) < len(crops):
         raise InputError(f"{data}: learning needs two vehicles or more, and some seen twice.")
     return crops
@@ -105,7 +106,9 @@ def _settings_and_start(
         return settings, Model.create(settings.network, settings.weights)
     model = load(start)
     design = model.card.architecture
-    settings = resolve(method.settings_class, preset, {"network": design.model_dump()}, chosen)
-    if settings.network != design:
+    # A model that was never whitened takes the method's own head.
+    kept = design.model_dump(exclude=set() if design.projection else set(_HEAD))
+    settings = resolve(method.settings_class, preset, {"network": kept}, chosen)
+    if settings.network.model_dump(include=set(kept)) != kept:
         raise InputError(f"{start} has its own architecture, so network settings cannot change.")
-    return settings, model
+    return settings, model.with_head(settings.network.colour, settings.network.projection)

@@ -33,7 +33,7 @@ def stylize(
     """Train CycleGAN, and write the translated source with its labels. Calling again resumes."""
     settings = settings or {}
     chosen = resolve(CrossStyleSettings, preset_layer(CrossStyle, settings), settings)
-    both = to_learn_from(source, source_pattern, None), to_learn_from(target, pattern, False)
+    both = to_learn_from(source, source_pattern, True), to_learn_from(target, pattern, False)
     used = {"style": True, "seed": True, "minutes": True, "network": {"size", "backbone"}}
     request = Request(command="stylize", settings=chosen.model_dump(mode="json", include=used))  # type: ignore[arg-type]
     with Run.open(out, request, devices := Devices()) as run:

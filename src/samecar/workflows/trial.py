@@ -19,7 +19,7 @@ def train_and_judge(order: Order, job: Job, monitor: Monitor | None) -> Findings
     """Pre-train, set the exam, train without its images, and compare the two models."""
     target, embed = job.target, job.devices.infer
     order.method.pretrain(job)
-    start = _without_unfitted_head(_model(order, job.network))
+    start = _model(order, job.network)
 
     clock = perf_counter()
     cues, before = Cues.of(target), embed(start.network, target)
@@ -30,10 +30,11 @@ def train_and_judge(order: Order, job: Job, monitor: Monitor | None) -> Findings
         job.deadline -= perf_counter() - clock  # Judging the new model will take as long again.
 
     job.target = target.take(~exam.held_out)
-    if order.command == "adapt":
+    plan = job.settings.training
+    if plan.rounds and order.command == "adapt":
         order.method.adapt(job)
-    else:
-        job.train("Training", order.method.supervised(job, job.target, job.settings.training))
+    elif plan.rounds:
+        job.train("Training", order.method.supervised(job, job.target, plan))
 
     model = _model(order, job.network)
     after = embed(model.network, target)
@@ -58,15 +59,7 @@ def _model(order: Order, trained: Embedder) -> Model:
     """Copy the weights into a network that training has not touched."""
     network = copy.deepcopy(order.start.network)
     network.load_state_dict(trained.state_dict())
-    return Model(order.start.card.model_copy(update={"calibration": None, "made": {}}), network)
-
-
-def _without_unfitted_head(model: Model) -> Model:
-    """Colours and a projection are what whitening adds, so they are no part of its baseline."""
-    layer = model.network.projection
-    if not isinstance(layer, nn.Linear) or layer.bias.any():
-        return model
-    design = model.card.architecture.model_copy(update={"colour": 0, "projection": None})
-    network = Embedder(design, model.card.preprocessing.mean, model.card.preprocessing.std)
-    network.load_state_dict(model.network.state_dict(), strict=False)
-    return Model(model.card.model_copy(update={"architecture": design}), network)
+    model = Model(order.start.card.model_copy(update={"calibration": None, "made": {}}), network)
+    # Colours and a projection are what whitening adds, so they are no part of a model before it.
+    is_unfitted = isinstance(network.projection, nn.Linear) and not network.projection.bias.any()
+    return model.with_head(0, None) if is_unfitted else model
