@@ -19,6 +19,7 @@ import numpy as np
 from samecar.data.decoding import decode
 from samecar.data.read import read
 from samecar.data.tables import write_table
+from samecar.methods.auto import AutoSettings
 from samecar.model import Model
 from samecar.networks.architecture import Architecture
 from samecar.viewpoint.angles import NO_ANGLE, views
@@ -118,7 +119,7 @@ def speed(images, count, repeats=3):
     with TemporaryDirectory() as name:
         folder, files = Path(name), read(images).files[:count]
         write_table(listing := folder / "list.csv", ["path"], [[f.resolve()] for f in files])
-        Model.create(Architecture()).save(folder / "model")
+        Model.create(AutoSettings().network).save(folder / "model")
         commands = {
             "embed": lambda: embed(str(folder / "model"), listing, folder / "out.npz"),
             "viewpoints": lambda: viewpoints(listing, folder / "out.csv"),

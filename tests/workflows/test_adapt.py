@@ -155,3 +155,16 @@ def test_no_rounds_give_the_start_and_auto_adds_its_head_to_that(finished, targe
     assert plain.fingerprint == samecar.load(finished / "start").fingerprint
     samecar.adapt(target_town, tmp_path / "run", start=tmp_path / "none", settings=quick())
     np.testing.assert_array_equal(weights_of(tmp_path / "run"), weights_of(finished))
+
+
+def test_a_camera_that_shares_no_vehicle_is_named_in_the_report(tmp_path):
+    for number, shot in enumerate(miniatures.make_shots(12, cameras=(1, 2), each=4)):
+        is_infrared = shot.vehicle > 8
+        (folder := tmp_path / f"crops/c00{3 if is_infrared else shot.camera}").mkdir(
+            parents=True, exist_ok=True
+        )
+        shot.image.convert("L" if is_infrared else "RGB").save(folder / f"{number}.png")
+    samecar.adapt(tmp_path / "crops", tmp_path / "run", settings=quick())
+    page = (tmp_path / "run/report.html").read_text()
+    assert "1 of 3 pairs share some" in page
+    assert "Linked to no other camera:</strong> c003." in page

@@ -86,7 +86,7 @@ def feature_map(compared: Comparison, vehicles: Ints, views: Ints) -> bytes | No
     for each, title, embeddings in zip(
         axes, ("Before", "After"), (compared.before, compared.after), strict=True
     ):
-        tsne = TSNE(perplexity=min(10, len(rows) / 3), init="random", random_state=0)
+        tsne = TSNE(perplexity=min(10, len(rows) / len(chosen)), init="random", random_state=0)
         points = tsne.fit_transform(embeddings[rows])
         for seen in members(views[rows]):
             marker = _MARKERS[views[rows[seen[0]]] % len(_MARKERS)]
