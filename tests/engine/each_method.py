@@ -1,9 +1,10 @@
-"""Run under torchrun, or alone: a few steps of every method."""
+"""Run under torchrun, or alone: a few steps of every method, then `embed`."""
 
 import sys
 from pathlib import Path
 
 import samecar
+from samecar.workflows.embed import embed
 from tests.quick import quick
 
 METHODS = ("auto", "dual-view", "cross-style")
@@ -26,6 +27,7 @@ def adapt_with_each(source, target, out):
             del settings["inner_rate"]
         given = source if method == "cross-style" else None
         samecar.adapt(target, Path(out, method), source=given, settings=settings)
+    embed(str(Path(out, "auto/start")), Path(source), Path(out, "source.npz"))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from safetensors.torch import load_file
 
@@ -25,7 +26,8 @@ def runs(source_town, target_town, tmp_path_factory):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_two_processes_learn_what_one_does(runs, method):
-    tolerance = 0.3 if Hardware.of().bf16 else 0.02
+    # Rounding flips some ReLUs. Gradients that were not shared would differ by half or more.
+    tolerance = 0.3 if Hardware.of().bf16 else 0.1
     logs = (rounds_of(runs / count / method) for count in ("one", "two"))
     for alone, together in zip(*logs, strict=True):
         for name in alone.keys() - {"stage", "seconds"}:
@@ -41,3 +43,9 @@ def test_two_processes_learn_what_one_does(runs, method):
 def test_a_lone_process_in_a_slurm_job_stays_alone(monkeypatch):
     monkeypatch.setenv("SLURM_NTASKS", "8")
     assert Devices().is_first
+
+
+def test_two_processes_embed_what_one_does(runs):
+    one, two = (np.load(runs / count / "source.npz") for count in ("one", "two"))
+    assert one["paths"].tolist() == two["paths"].tolist()
+    assert ((one["embeddings"] * two["embeddings"]).sum(1) > 0.999).all()

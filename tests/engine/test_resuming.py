@@ -42,10 +42,14 @@ def test_a_disk_that_fills_at_every_other_write_changes_no_weight(
 
 
 def test_a_real_process_resumes_after_ctrl_c_and_a_kill(samecar_cli, target_town, tmp_path):
-    arguments = ["adapt", target_town, *as_options(quick() | {"training.rounds": 6}), "--out"]
+    arguments = ["adapt", target_town, *as_options(quick() | {"training.rounds": 14}), "--out"]
     for way in (signal.SIGINT, signal.SIGKILL):
         process = subprocess.Popen(
-            command(*arguments, tmp_path / "broken"), stderr=subprocess.PIPE, text=True
+            command(*arguments, tmp_path / "broken"),
+            stderr=subprocess.PIPE,
+            text=True,
+            # A shell starts its background jobs with Ctrl-C ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         assert any("Adapting, round" in line for line in process.stderr)
         time.sleep(random.uniform(0, 0.2))

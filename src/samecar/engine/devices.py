@@ -53,13 +53,13 @@ class Devices:
         with self.hardware.autocast():
             if self.count == 1:
                 return network(images).float()
-            share = self._share(len(images))
+            share = self.share(len(images))
             with _WholeBatchNorm(self):
                 return self._join(network(images[share]).float(), share, len(images))
 
     def embed(self, network: Function, images: Subset) -> Floats:
         """Run a network without gradients over all the images."""
-        share = self._share(len(images))
+        share = self.share(len(images))
         rows = np.arange(len(images))[share]
         step = self.hardware.batch_size(images.size)
         results = np.empty(0, np.float32)
@@ -68,10 +68,18 @@ class Devices:
             if start == 0:
                 results = np.empty((len(rows), *batch.shape[1:]), np.float32)
             results[start : start + step] = batch
+        return self.concatenate(results)
+
+    def concatenate(self, mine: np.ndarray) -> np.ndarray:
+        """Return all the processes' rows, in order."""
         if self.count == 1:
-            return results
-        mine = torch.from_numpy(results).to(self.hardware.device)
-        return self._join(mine, share, len(images)).cpu().numpy()
+            return mine
+        rank, rows = self.fabric.global_rank, torch.from_numpy(mine).to(self.hardware.device)
+        counts = self._join(
+            torch.tensor([len(mine)]).to(rows.device), slice(rank, rank + 1), self.count
+        )
+        start = int(counts[:rank].sum())
+        return self._join(rows, slice(start, start + len(mine)), int(counts.sum())).cpu().numpy()
 
     def infer(self, network: Embedder, images: Subset) -> Floats:
         """Embed all the images as the stored model would."""
@@ -93,7 +101,8 @@ class Devices:
             ):
                 gradient.copy_(mean.view_as(gradient))
 
-    def _share(self, length: int) -> slice:
+    def share(self, length: int) -> slice:
+        """Return this process's part of so many rows."""
         rank = self.fabric.global_rank
         return slice(rank * length // self.count, (rank + 1) * length // self.count)
 

@@ -1,5 +1,6 @@
 """Embed all the images of some data."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,23 @@ def embed(
         raise InputError(f"{out}: --out must name a file that ends in .npz.")
     crops = choose(read(data, pattern), split)
     loaded = models.load(model)
-    with replacing(out) as partial, partial.open("wb") as file:
-        rows, embeddings = embed_crops(loaded, crops)
+    if "WORLD_SIZE" not in os.environ:
+        with replacing(out) as partial:
+            return _write(partial, crops, *embed_crops(loaded, crops))
+
+    from samecar.engine.devices import Devices  # Only under torchrun, since Fabric loads slowly.
+
+    devices = Devices()
+    share = np.arange(len(crops))[devices.share(len(crops))]
+    rows, embeddings = embed_crops(loaded, crops.take(share))
+    rows, embeddings = devices.concatenate(share[rows]), devices.concatenate(embeddings)
+    if devices.is_first:
+        with replacing(out) as partial:
+            _write(partial, crops, rows, embeddings)
+    return len(rows)
+
+
+def _write(path: Path, crops: Crops, rows: Ints, embeddings: Floats) -> int:
+    with path.open("wb") as file:
         np.savez(file, paths=crops.paths[rows].astype(str), embeddings=embeddings)
     return len(rows)
