@@ -58,7 +58,7 @@ class Embedder(nn.Module):
         """Join the colours on, and project."""
         if self.design.colour:
             learnt = torch.cat([learnt, self.design.colour * colour_histograms(images)], dim=1)
-        return F.normalize(self.projection(learnt))
+        return F.normalize(self.projection(learnt).float())
 
     def learnt(self, images: Tensor) -> Tensor:
         """The part that gradients train: no mirror image, colours or projection."""
