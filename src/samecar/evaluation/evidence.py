@@ -34,7 +34,8 @@ def clusters_of(embeddings: Floats, cues: Cues, tracks: Ints | None) -> Ints:
 def likely_vehicles(embeddings: Floats, cues: Cues, tracks: Ints | None) -> Ints:
     """Make the best guess at the vehicles that can be had with no training."""
     embeddings = unit_rows((embeddings - embeddings.mean(0)) / (embeddings.std(0) + 1e-6))
-    features, labels = cues.join(embeddings), clusters_of(embeddings, cues, tracks)
+    features = cues.join(embeddings)
+    labels = group(features, cues.cameras, tracks, Clustering())
     if labels.max() < 0:
         return labels
     layer = nn.Linear(features.shape[1], min(features.shape[1], 512)).requires_grad_(False)
