@@ -11,7 +11,7 @@ from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from samecar.data.town import render_town
+from samecar.synthetic import render_town
 from tests.quick import STYLE, as_options, command, quick
 
 LONGEST_WAIT = 2.0

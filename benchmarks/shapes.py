@@ -18,10 +18,10 @@ from PIL import Image
 import samecar
 from samecar.data.crops import Crops
 from samecar.data.tables import write_table
-from samecar.data.town import render_town
 from samecar.errors import TrainingError
 from samecar.progress import console
 from samecar.settings import from_user
+from samecar.synthetic import render_town
 
 RANDOM = np.random.default_rng(0)
 Case = tuple[str, Crops, Crops]

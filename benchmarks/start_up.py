@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 import samecar
-from samecar.data.town import render_town
 from samecar.networks.architecture import TIMM_PREFIX, Architecture
+from samecar.synthetic import render_town
 
 BASELINE = """
 import pathlib, sys, numpy, timm, torch

@@ -51,7 +51,7 @@ def small_model(tmp_path_factory):
 
 
 def _town(tmp_path_factory, style, **more):
-    from samecar.data.town import render_town
+    from samecar.synthetic import render_town
 
     folder = tmp_path_factory.mktemp(f"{style}-town")
     return render_town(folder, style=style, images_per_vehicle=9, cameras=3, seed=0, **more)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from samecar.data.town.cameras import draw_cameras
-from samecar.data.town.photograph import photograph
-from samecar.data.town.vehicles import draw_fleet
+from samecar.synthetic.cameras import draw_cameras
+from samecar.synthetic.photograph import photograph
+from samecar.synthetic.vehicles import draw_fleet
 from tests import miniatures
 
 FRAME = (320, 176)

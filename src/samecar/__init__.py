@@ -21,6 +21,11 @@ _HOMES = {
     "score": "samecar.evaluation.metrics",
     "train": "samecar.workflows.adapt",
 }
+__all__ = sorted(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

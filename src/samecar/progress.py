@@ -19,11 +19,11 @@ def say(message: str) -> None:
     console.print(message)
 
 
-def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
     """Yield the items, with a progress bar if someone is watching."""
     if not console.is_terminal:
         yield from items
         return
-    from rich.progress import track as with_bar
+    from rich.progress import track
 
-    yield from with_bar(items, what, total=total, console=console, transient=True)
+    yield from track(items, what, total=total, console=console, transient=True)

@@ -15,13 +15,13 @@ Layer = Mapping[str, Any]
 """Values by name. `{"network": {"size": 96}}` and `{"network.size": 96}` mean the same."""
 
 
-class Group(BaseModel):
+class Section(BaseModel):
     """Settings that belong together. A misspelt name is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-Kind = TypeVar("Kind", bound=Group)
+Kind = TypeVar("Kind", bound=Section)
 
 
 def resolve(kind: type[Kind], *layers: Layer) -> Kind:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from samecar.data.town import render_town
+from samecar.synthetic import render_town
 from samecar.viewpoint.detector import Detector
 
 QUICK = ["--set", "rounds=1", "--set", "batch=8", "--set"]

@@ -7,7 +7,7 @@ from samecar.data.cues import Cues
 from samecar.data.decoding import decode
 from samecar.data.read import read
 from samecar.data.subset import Subset
-from samecar.data.town import render_town
+from samecar.synthetic import render_town
 
 
 def test_backgrounds_stand_in_for_unknown_cameras(tmp_path):

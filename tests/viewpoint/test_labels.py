@@ -6,8 +6,8 @@ import pytest
 from samecar.data.decoding import decode
 from samecar.data.read import read
 from samecar.data.tables import read_table
-from samecar.data.town import render_town
 from samecar.errors import InputError
+from samecar.synthetic import render_town
 from samecar.viewpoint.angles import NO_ANGLE
 from samecar.viewpoint.boxes import read_boxes
 from samecar.viewpoint.detector import SHIPPED, WEIGHTS_FILE, Detector

@@ -6,11 +6,11 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional as F
 
-from samecar.settings import Group
+from samecar.settings import Section
 from samecar.tensors import send
 
 
-class Augmentation(Group):
+class Augmentation(Section):
     """How far each change may go. Shifts are fractions of the side; `flip` and `erase`, chances."""
 
     flip: float = Field(0.5, ge=0, le=1)

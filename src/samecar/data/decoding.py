@@ -19,7 +19,7 @@ from samecar.data.skipping import announce, refuse_too_many
 from samecar.data.streaming import each_readable
 from samecar.errors import InputError
 from samecar.fingerprints import file_digest
-from samecar.progress import track
+from samecar.progress import with_progress
 from samecar.storage import read_record, replacing, write_record
 
 
@@ -58,7 +58,7 @@ class _Contents(BaseModel):
 def decode(crops: Crops, size: int, folder: Path, most: int | None = None) -> Decoded:
     """Decode into `folder`, unless they are there already. With `most`, only a random sample."""
     skipped: list[Skipped] = []
-    found = dict(track(each_readable(crops, file_digest, skipped), "Reading", len(crops)))
+    found = dict(with_progress(each_readable(crops, file_digest, skipped), "Reading", len(crops)))
     # Labels order only the copies of one image.
     labels = [column for column in (crops.camera, crops.track, crops.vehicle) if column is not None]
     order = sorted(found, key=lambda row: (found[row], *(column[row] for column in labels)))
@@ -111,7 +111,7 @@ def _store(crops: Crops, digests: Texts, path: Path, size: int) -> _Contents:
     # Plain writes: through a memory map, a full disk would kill the process with SIGBUS.
     with replacing(path) as partial, partial.open("wb") as file:
         images = each_readable(crops, shrink, skipped)
-        for _, (shape, pixels) in track(images, "Decoding", len(crops)):
+        for _, (shape, pixels) in with_progress(images, "Decoding", len(crops)):
             shapes.append(shape)
             file.write(pixels.tobytes())
     digest_of = dict(zip(crops.paths, digests, strict=True))

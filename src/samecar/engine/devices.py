@@ -23,7 +23,7 @@ from samecar.arrays import Floats
 from samecar.data.subset import Subset
 from samecar.networks.embedder import Embedder
 from samecar.networks.hardware import Hardware
-from samecar.progress import track
+from samecar.progress import with_progress
 
 Value = TypeVar("Value")
 Function = Callable[[Tensor], Tensor]
@@ -66,7 +66,7 @@ class Devices:
         rows = np.arange(len(images))[share]
         step = self.hardware.batch_size(images.size)
         results = np.empty(0, np.float32)
-        for start in track(range(0, max(len(rows), 1), step), "Embedding"):
+        for start in with_progress(range(0, max(len(rows), 1), step), "Embedding"):
             batch = self.hardware.apply(network, images.pixels(rows[start : start + step]))
             if start == 0:
                 results = np.empty((len(rows), *batch.shape[1:]), np.float32)

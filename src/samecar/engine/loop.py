@@ -13,7 +13,7 @@ from samecar.engine.devices import Devices
 from samecar.engine.learner import Figures, Learner, Losses
 from samecar.engine.pace import Pace
 from samecar.errors import TrainingError
-from samecar.progress import say, track
+from samecar.progress import say, with_progress
 
 # Reading a loss makes the processor wait for the GPU, and then the GPU for the processor.
 _STEPS_BETWEEN_CHECKS = 25
@@ -48,7 +48,7 @@ def train(
         steps = pace.steps_of_round(clock)
         if len(history) == first:
             steps = pace.with_estimate(stage, steps, refresh=clock())
-        shown = track(steps, f"{stage}, round {len(history) + 1}", pace.steps)
+        shown = with_progress(steps, f"{stage}, round {len(history) + 1}", pace.steps)
         figures |= take_steps(learner, shown, devices, random)
         if pace.finished:
             learner.finish()

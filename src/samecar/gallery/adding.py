@@ -18,7 +18,7 @@ from samecar.gallery.pictures import picture_id, to_thumbnail
 from samecar.gallery.records import Crop
 from samecar.gallery.removing import finish_erasing
 from samecar.gallery.table import CropTable
-from samecar.progress import track as with_progress
+from samecar.progress import with_progress
 
 BATCH = 256
 

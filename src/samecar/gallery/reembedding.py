@@ -16,7 +16,7 @@ from samecar.gallery.pictures import picture_id
 from samecar.gallery.records import Crop
 from samecar.gallery.removing import finish_erasing
 from samecar.gallery.table import CropTable, crops_of
-from samecar.progress import track
+from samecar.progress import with_progress
 
 if TYPE_CHECKING:
     from samecar.model import Model
@@ -49,7 +49,7 @@ def stored_image(folder: GalleryFolder, crop: Crop) -> Image.Image:
 def _fill(folder: GalleryFolder, old: CropTable, new: CropTable, model: "Model") -> None:
     done = set(new.select(["id"])["id"].to_pylist())
     batches = old.batches(["facts", "id", "added"], BATCH)
-    for batch in track(batches, "Embedding", math.ceil(old.count() / BATCH)):
+    for batch in with_progress(batches, "Embedding", math.ceil(old.count() / BATCH)):
         rows = batch.filter([id not in done for id in batch["id"].to_pylist()])
         if crops := crops_of(rows):
             vectors = model.embed([stored_image(folder, crop) for crop in crops])

@@ -8,10 +8,10 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from samecar.settings import Group
+from samecar.settings import Section
 
 
-class AngleBias(Group):
+class AngleBias(Section):
     """`margin` is a distance between unit vectors, and `beta` a fraction of 180 degrees."""
 
     weight: float = Field(1.0, ge=0)

@@ -13,11 +13,11 @@ from torch.nn import functional as F
 from samecar.arrays import Floats, Ints, unit_rows
 from samecar.data.cues import group_means
 from samecar.data.sampling import members
-from samecar.settings import Group
+from samecar.settings import Section
 from samecar.tensors import send
 
 
-class Contrast(Group):
+class Contrast(Section):
     """`momentum` is the share of a proxy that stays at each update."""
 
     momentum: float = Field(0.2, ge=0, le=1)

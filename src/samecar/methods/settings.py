@@ -9,12 +9,12 @@ from samecar.losses.memory import Contrast
 from samecar.neighbours.grouping import Clustering
 from samecar.networks.architecture import Architecture
 from samecar.networks.whitening import Whitening
-from samecar.settings import Group
+from samecar.settings import Section
 
 Preset = Literal["cpu", "thorough", "gpu", "paper"]
 
 
-class Training(Group):
+class Training(Section):
     """One stage of training. A batch is `vehicles` x `views` images."""
 
     rounds: int = Field(10, ge=0)
@@ -50,7 +50,7 @@ ON_A_GPU = {
 }
 
 
-class Settings(Group):
+class Settings(Section):
     """A method with settings of its own subclasses this."""
 
     method: str = "auto"

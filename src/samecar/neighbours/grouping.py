@@ -8,14 +8,14 @@ from samecar.data.cues import group_means
 from samecar.neighbours.clustering import pseudo_labels
 from samecar.neighbours.search import rank_neighbours
 from samecar.neighbours.space import Space
-from samecar.settings import Group
+from samecar.settings import Section
 
 _LEAST = {"k1": 5, "k2": 2, "min_samples": 2}
 _TIGHTEST = 0.8
 _PROBED = 4
 
 
-class Clustering(Group):
+class Clustering(Section):
     """The arguments of `pseudo_labels`."""
 
     k1: int = Field(15, ge=2)

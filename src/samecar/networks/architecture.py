@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat
 
-from samecar.settings import Group
+from samecar.settings import Section
 
 TIMM_PREFIX = "timm/"
 PYCONV = "pyconvresnet50"
 
 
-class Architecture(Group):
+class Architecture(Section):
     """Never change a default here: stored fingerprints leave the defaults out."""
 
     # The pattern keeps a card from naming a remote or local source of code.

@@ -11,12 +11,12 @@ from torch import Tensor, nn
 
 from samecar.arrays import Floats, Ints
 from samecar.data.cues import SHRINK, group_means
-from samecar.settings import Group
+from samecar.settings import Section
 
 _MOST_IMAGES = 50_000
 
 
-class Whitening(Group):
+class Whitening(Section):
     """`ridge` is in units of the mean variance. `nuisance` weighs what cameras and views add."""
 
     ridge: float = Field(0.5, gt=0)

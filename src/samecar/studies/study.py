@@ -7,13 +7,13 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, field_validator
 
 from samecar.errors import InputError, some
-from samecar.settings import Group, read_toml
+from samecar.settings import Section, read_toml
 from samecar.storage import describe
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("built_in").glob("*.toml"))}
 
 
-class Row(Group):
+class Row(Section):
     """One line of the table. Only a row with `labels` is shown the target's vehicles."""
 
     name: str = Field(min_length=1)
@@ -22,7 +22,7 @@ class Row(Group):
     settings: dict[str, Any] = {}
 
 
-class Study(Group):
+class Study(Section):
     """A user's settings are laid over the study's, and each row's own over those."""
 
     format: Literal[1] = 1

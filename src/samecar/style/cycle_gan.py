@@ -13,11 +13,11 @@ from samecar.engine.pace import Pace
 from samecar.engine.schedules import late_decay
 from samecar.networks.embedder import Embedder
 from samecar.networks.translators import Discriminator, Generator, ProjectedDiscriminator
-from samecar.settings import Group
+from samecar.settings import Section
 from samecar.style.steadying import FeatureMatching, Pool
 
 
-class Style(Group):
+class Style(Section):
     """The defaults suit a CPU. Training resizes an image to `load`, and cuts a `patch` from it."""
 
     width: int = Field(16, ge=4)

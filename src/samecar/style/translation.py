@@ -13,7 +13,7 @@ from samecar.data.read import LISTING, read
 from samecar.data.subset import Subset
 from samecar.data.tables import write_table
 from samecar.errors import InputError, TrainingError
-from samecar.progress import track
+from samecar.progress import with_progress
 from samecar.storage import read_record, replacing, write_record
 from samecar.style.cycle_gan import CycleGAN
 from samecar.style.measures import collapse, keeps_colour
@@ -75,7 +75,7 @@ def write_translation(gan: CycleGAN, folder: Path) -> None:
         return
 
     paths = [f"images/{row:07d}.jpg" for row in range(len(source))]
-    for start in track(range(0, len(source), _CHECKED), "Translating"):
+    for start in with_progress(range(0, len(source), _CHECKED), "Translating"):
         for row, pixels in enumerate(
             _redraw(gan, source.pixels(slice(start, start + _CHECKED))), start
         ):

@@ -15,7 +15,7 @@ from samecar.arrays import Floats, Pixels
 from samecar.errors import InputError
 from samecar.fingerprints import contents_of
 from samecar.networks.hardware import Hardware
-from samecar.progress import track
+from samecar.progress import with_progress
 from samecar.storage import read_record, replacing, write_record
 from samecar.viewpoint.network import SIZE, Maps, PartNetwork
 from samecar.viewpoint.parts import no_parts
@@ -95,7 +95,7 @@ class Detector:
 
         boxes, yaws = no_parts(len(pixels)), np.empty(len(pixels), np.float32)
         step = hardware.batch_size(SIZE)
-        for start in track(range(0, len(pixels), step), "Finding parts"):
+        for start in with_progress(range(0, len(pixels), step), "Finding parts"):
             rows = slice(start, start + step)
             found = hardware.apply(look_both_ways, pixels[rows])
             boxes[rows], yaws[rows] = found[:, :-1].reshape(boxes[rows].shape), found[:, -1]

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from samecar.engine.devices import Devices
 from samecar.engine.learner import Learner, Losses, descend
 from samecar.engine.schedules import one_cycle
-from samecar.settings import Group
+from samecar.settings import Section
 from samecar.viewpoint.lessons import Examples, draw_lesson
 from samecar.viewpoint.network import GRID, Maps, PartNetwork, bin_yaws, cell_centres
 from samecar.viewpoint.parts import KIND_OF_PART, KINDS
@@ -19,7 +19,7 @@ _PLACE_SPREAD, _YAW_SPREAD = 0.55, 6.0
 _HEAD_RATE = 4
 
 
-class DetectorSettings(Group):
+class DetectorSettings(Section):
     """The defaults tune the shipped detector on a few hundred images."""
 
     rounds: int = Field(4, ge=1)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from samecar.data.readers.recordings import RECORD_NAME, Recording, Sighting
 from samecar.data.times import parse_time
-from samecar.data.video.choosing import SMALLEST_SIDE, Candidate, choose_candidates
-from samecar.data.video.extracting import best_crops
-from samecar.data.video.footage import Footage, identify
-from samecar.data.video.tracks import read_tracks
 from samecar.errors import InputError
 from samecar.storage import exclusive, read_record, write_record
+from samecar.video.choosing import SMALLEST_SIDE, Candidate, choose_candidates
+from samecar.video.extracting import best_crops
+from samecar.video.footage import Footage, identify
+from samecar.video.tracks import read_tracks
 
 _JPEG_QUALITY = 95
 _OPTIONS = {

@@ -3,9 +3,9 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from samecar.data.town import render_town
 from samecar.evaluation.metrics import Scores
 from samecar.progress import say
+from samecar.synthetic import render_town
 from samecar.workflows.adapt import adapt
 from samecar.workflows.evaluate import evaluate
 from samecar.workflows.learning import START_IN_RUN

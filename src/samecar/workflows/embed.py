@@ -11,7 +11,7 @@ from samecar.data.read import read
 from samecar.data.skipping import announce
 from samecar.data.splits import choose
 from samecar.data.streaming import stream
-from samecar.progress import track
+from samecar.progress import with_progress
 from samecar.storage import check_out, replacing
 from samecar.workflows.processes import processes
 
@@ -22,7 +22,7 @@ def embed_crops(model: "models.Model", crops: Crops) -> tuple[Ints, Floats]:
     """Return the rows whose images can be read, and their embeddings."""
     rows: list[int] = []
     embeddings = np.empty((len(crops), model.dimension), np.float32)
-    for batch in track(stream(crops, _BATCH), "Embedding", -(-len(crops) // _BATCH)):
+    for batch in with_progress(stream(crops, _BATCH), "Embedding", -(-len(crops) // _BATCH)):
         embeddings[len(rows) : len(rows) + len(batch.rows)] = model.embed(batch.images)
         rows.extend(batch.rows)
     return np.array(rows, np.int64), embeddings[: len(rows)]

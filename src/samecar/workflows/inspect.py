@@ -12,7 +12,7 @@ from samecar.data.images import UnreadableImageError, check_image
 from samecar.data.read import read
 from samecar.data.skipping import refuse_too_many
 from samecar.data.splits import distractors, split_sizes
-from samecar.progress import track
+from samecar.progress import with_progress
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def inspect(data: str | Path, pattern: str | None = None) -> Inspection:
     """Read DATA, and look at both ends of each image."""
     crops = read(data, pattern)
     whole, skipped = np.ones(len(crops), dtype=bool), list(crops.skipped)
-    for row, path in enumerate(track(crops.paths, "Checking")):
+    for row, path in enumerate(with_progress(crops.paths, "Checking")):
         try:
             check_image(crops.root / path)
         except UnreadableImageError as error:

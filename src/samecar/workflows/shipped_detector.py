@@ -9,7 +9,7 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
-from samecar.data.town import render_town
+from samecar.synthetic import render_town
 from samecar.viewpoint.detector import Detector
 from samecar.viewpoint.teaching import BOXES_FILE
 from samecar.viewpoint.teaching.car_parts import crop_car_parts

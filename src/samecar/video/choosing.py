@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
-from samecar.data.video.tracks import Tracks
+from samecar.video.tracks import Tracks
 
 SMALLEST_SIDE = 8
 _LOOKS_A_CROP = 3

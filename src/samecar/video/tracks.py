@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
-from samecar.data.video.mot import read_mot
 from samecar.errors import InputError
 from samecar.progress import say
+from samecar.video.mot import read_mot
 
 
 @dataclass(frozen=True, eq=False)

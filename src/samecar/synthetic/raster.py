@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from samecar.arrays import Doubles, Floats, Ints
-from samecar.data.town.mesh import Surface
+from samecar.synthetic.mesh import Surface
 
 _LAST_PAINTED = int(Surface.CARGO)
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.random import Generator
 
 from samecar.data.tables import write_table
-from samecar.data.town.cameras import Camera, Style, draw_cameras
-from samecar.data.town.photograph import Photograph, photograph
-from samecar.data.town.vehicles import draw_fleet
-from samecar.progress import track
+from samecar.progress import with_progress
+from samecar.synthetic.cameras import Camera, Style, draw_cameras
+from samecar.synthetic.photograph import Photograph, photograph
+from samecar.synthetic.vehicles import draw_fleet
 
 _FRAMES_A_TRACK = 3
 _COLUMNS = ("path", "vehicle", "camera", "track", "yaw", "split")
@@ -49,7 +49,7 @@ def render_town(
     coco: dict[str, list[Any]] = {"categories": categories, "images": [], "annotations": []}
     rows, tracks = [], dict[tuple[int, int], int]()
     # Shuffled, so that neither file names nor track numbers say anything of the vehicle.
-    for number, row in enumerate(track(random.permutation(len(sightings)), "Rendering")):
+    for number, row in enumerate(with_progress(random.permutation(len(sightings)), "Rendering")):
         vehicle, visit, camera, yaw = sightings[row]
         shot, path = (
             photograph(fleet[vehicle], lenses[camera], yaw, random),

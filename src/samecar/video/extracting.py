@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from samecar.data.video.choosing import Candidate
-from samecar.data.video.footage import Footage, Patch
 from samecar.errors import InputError
-from samecar.progress import track
+from samecar.progress import with_progress
+from samecar.video.choosing import Candidate
+from samecar.video.footage import Footage, Patch
 
 
 class Winner(NamedTuple):
@@ -25,7 +25,9 @@ def best_crops(footage: Footage, candidates: list[Candidate]) -> Iterator[Winner
     last = candidates[-1].frame
     leaders: dict[tuple[int, int], Winner] = {}
     number = 0
-    for number, (seconds, frame) in enumerate(track(footage.frames(), "Cropping", last), start=1):
+    for number, (seconds, frame) in enumerate(
+        with_progress(footage.frames(), "Cropping", last), start=1
+    ):
         if number not in wanted:
             continue
         patches = footage.cut(frame, [candidate.box for candidate in wanted[number]])

@@ -5,11 +5,11 @@ import pytest
 
 from samecar.data.read import read
 from samecar.data.tables import read_table
-from samecar.data.town import render_town
-from samecar.data.town.cameras import View, draw_cameras
-from samecar.data.town.photograph import photograph
-from samecar.data.town.raster import rasterise
-from samecar.data.town.vehicles import draw_fleet
+from samecar.synthetic import render_town
+from samecar.synthetic.cameras import View, draw_cameras
+from samecar.synthetic.photograph import photograph
+from samecar.synthetic.raster import rasterise
+from samecar.synthetic.vehicles import draw_fleet
 
 
 def render(folder, **changes):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from samecar.data.town.mesh import Mesh, Surface, block, join, loft, wheel
+from samecar.synthetic.mesh import Mesh, Surface, block, join, loft, wheel
 
 
 class Body(NamedTuple):

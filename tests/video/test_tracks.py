@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from samecar.data.video.tracks import read_tracks
 from samecar.errors import InputError
+from samecar.video.tracks import read_tracks
 
 
 def tracks_of(tmp_path, text):

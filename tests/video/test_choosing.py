@@ -2,8 +2,8 @@ from pathlib import Path
 
 import numpy as np
 
-from samecar.data.video.choosing import choose_candidates
-from samecar.data.video.tracks import Tracks
+from samecar.video.choosing import choose_candidates
+from samecar.video.tracks import Tracks
 
 
 def frames_chosen(rows, track=1, per_track=5):

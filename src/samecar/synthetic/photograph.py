@@ -7,10 +7,10 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFilter
 
 from samecar.arrays import Doubles, Floats, Ints, Mask
-from samecar.data.town.cameras import Camera, View
-from samecar.data.town.mesh import Surface
-from samecar.data.town.raster import apply_decals, rasterise, shade
-from samecar.data.town.vehicles import Vehicle
+from samecar.synthetic.cameras import Camera, View
+from samecar.synthetic.mesh import Surface
+from samecar.synthetic.raster import apply_decals, rasterise, shade
+from samecar.synthetic.vehicles import Vehicle
 
 # Drawn at this size and then shrunk, which smooths the edges.
 _CANVAS = 160

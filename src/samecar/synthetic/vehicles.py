@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from samecar.arrays import Doubles
-from samecar.data.town.bodies import Body, build, draw_body
-from samecar.data.town.mesh import Mesh, Surface
+from samecar.synthetic.bodies import Body, build, draw_body
+from samecar.synthetic.mesh import Mesh, Surface
 
 _PAINT_SHARES = {
     (0.88, 0.88, 0.87): 0.22,
