@@ -121,11 +121,3 @@ def test_a_stored_resnet_embeds_without_the_slow_imports(small_model):
         "print(*{'timm', 'torchvision', 'torch._dynamo', 'sklearn'}.intersection(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, small_model]).split() == []
-
-
-def test_many_small_calls_switch_to_the_fast_kernels(small_model, monkeypatch):
-    model, warmed = samecar.load(small_model), []
-    monkeypatch.setattr(model, "warm_up", lambda: warmed.append(True))
-    for _ in range(10):
-        model.embed_pixels(np.zeros((40, 64, 64, 3), np.uint8))
-    assert warmed

@@ -1,22 +1,23 @@
 """A network with its card."""
 
-import copy
 import hashlib
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import safetensors.torch
-import torch
+from numpy.typing import ArrayLike
 from safetensors import SafetensorError
 
 from samecar.arrays import Floats, Pixels
-from samecar.data.images import ImageLike, Images, listed, load_rgb, to_square
+from samecar.data.images import Images
 from samecar.errors import InputError, TrainingError
 from samecar.model.card import CARD_FILE, WEIGHTS_FILE, Card, Preprocessing, model_folder
+from samecar.model.inference import Encoder, encoder_for
+from samecar.model.pixels import each_image, square_crop
 from samecar.networks.architecture import TIMM_PREFIX, Architecture
 from samecar.networks.backbone import published_settings
 from samecar.networks.embedder import Embedder
@@ -26,19 +27,18 @@ from samecar.storage import read_record, replacing, write_record
 
 # numba's kernels may not be entered from two threads, and one batch uses every core anyway.
 _one_batch_at_a_time = threading.Lock()
-_BATCHES_WORTH_WARMING = 2
+_BATCH = 384
 
 
 class Model:
     """Turns crops of vehicles into vectors whose dot product says how alike they are."""
 
-    def __init__(self, card: Card, network: Embedder) -> None:
+    def __init__(self, card: Card, network: Embedder, device: str | None = None) -> None:
         self.card = card
         self.network = network.eval()
         self.size = card.architecture.size
         self.dimension = network.dimension
-        self._fast_network: Embedder | None = None
-        self._images_seen = 0
+        self._hardware = Hardware.of(device)
 
     @classmethod
     def create(cls, design: Architecture, weights: Path | None = None) -> "Model":
@@ -81,57 +81,42 @@ class Model:
             partial.write_bytes(safetensors.torch.save(tensors))
         write_record(Path(folder, CARD_FILE), self.card)
 
-    def embed(self, images: Images) -> Floats:
-        """Return a float32 row of length one for each path, PIL image or RGB array."""
-        sources = listed(images)
-        step = self._hardware.batch_size(self.size)
-        embeddings = np.empty((len(sources), self.dimension), np.float32)
-        with ThreadPoolExecutor() as pool:
-            for start in range(0, len(sources), 8 * step):
-                pixels = np.stack(list(pool.map(self._pixels, sources[start : start + 8 * step])))
-                embeddings[start : start + len(pixels)] = self.embed_pixels(pixels)
-        return embeddings
+    def embed(self, images: Images, *, boxes: ArrayLike | None = None, bgr: bool = False) -> Floats:
+        """Return a float32 row of length one for each image: a path, PIL image or uint8 array.
+
+        With `boxes`, rows of left, top, right and bottom in pixels, `images` is one frame and each
+        box gets a row. Pass `bgr=True` for arrays from OpenCV.
+        """
+        sources = iter(each_image(images, boxes))
+        # Each image is shrunk as soon as it is decoded, so that large ones never pile up.
+        crops = (square_crop(image, self.size, bgr) for image in sources)
+        parts = [np.empty((0, self.dimension), np.float32)]
+        while batch := list(islice(crops, _BATCH)):
+            parts.append(self.embed_pixels(np.stack(batch)))
+        return np.concatenate(parts)
 
     def embed_pixels(self, pixels: Pixels) -> Floats:
-        """Embed images that `to_square` has already brought to this model's size."""
-        step = self._hardware.batch_size(self.size)
-        embeddings = np.empty((len(pixels), self.dimension), np.float32)
-        self._images_seen += len(pixels)
-        is_worth_it = self._images_seen >= _BATCHES_WORTH_WARMING * step
-        if is_worth_it or self._hardware.device.type != "cpu":
-            self.warm_up()
-        for start in range(0, len(pixels), step):
-            rows = slice(start, start + step)
-            with _one_batch_at_a_time:
-                network = self._fast_network or self._plain_network
-                embeddings[rows] = self._hardware.apply(network, pixels[rows])
-        return embeddings
+        """Embed RGB crops that already have this model's size: N x size x size x 3 bytes."""
+        with _one_batch_at_a_time:
+            return self._encoder(pixels)
 
     def warm_up(self) -> None:
-        """Switch to the fastest kernels, whose loading takes longer than a few images would."""
-        with _one_batch_at_a_time:
-            self._fast_network = self._fast_network or self._hardware.for_inference(self.network)
-
-    def _pixels(self, image: ImageLike) -> Pixels:
-        return to_square(load_rgb(image), self.size)
+        """Do now the setting up that the first call to `embed` would otherwise wait for."""
+        self.embed_pixels(np.zeros((1, self.size, self.size, 3), np.uint8))
 
     @cached_property
-    def _hardware(self) -> Hardware:
-        return Hardware.of()
-
-    @cached_property
-    def _plain_network(self) -> Embedder:
-        # Images come with their channels last, and torch would lay the weights out so at each call.
-        return copy.deepcopy(self.network).to(memory_format=torch.channels_last)
+    def _encoder(self) -> Encoder:
+        return encoder_for(self.network, self._hardware)
 
 
-def load(source: str | PathLike[str]) -> Model:
+def load(source: str | PathLike[str], device: str | None = None) -> Model:
     """Open a run, a model's folder, or a timm model as its authors published it."""
     name = str(source)
     if name.startswith(TIMM_PREFIX) and not Path(name).exists():
         size = published_settings(name).input_size[-1]
         as_published = {"last_stride": 2, "stages": {4: 1}, "pooling": "average", "mirror": False}
-        return Model.create(resolve(Architecture, as_published, {"backbone": name, "size": size}))
+        model = Model.create(resolve(Architecture, as_published, {"backbone": name, "size": size}))
+        return Model(model.card, model.network, device)
     folder = model_folder(Path(source))
     card = read_record(folder / CARD_FILE, Card)
     network = Embedder(card.architecture, card.preprocessing.mean, card.preprocessing.std)
@@ -139,4 +124,4 @@ def load(source: str | PathLike[str]) -> Model:
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
     except (OSError, RuntimeError, SafetensorError) as error:
         raise InputError(f"{folder / WEIGHTS_FILE} is missing, damaged or another's.") from error
-    return Model(card, network)
+    return Model(card, network, device)

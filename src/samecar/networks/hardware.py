@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+import os
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from samecar.arrays import Floats, Pixels
+from samecar.errors import InputError
 from samecar.networks.folding import fold
 from samecar.tensors import send
 
@@ -30,14 +32,20 @@ class Hardware:
     bf16: bool
 
     @classmethod
-    def of(cls, device: torch.device | None = None) -> "Hardware":
-        """Describe `device`, or else the best one here."""
-        device = device or torch.accelerator.current_accelerator(True) or torch.device("cpu")
+    def of(cls, device: torch.device | str | None = None) -> "Hardware":
+        """Describe a device such as "cpu", "cuda:1" or "mps", or else the best one here.
+
+        The variable SAMECAR_PRECISION, as fp32 or bf16, overrides the choice of precision.
+        """
+        device = _best_device() if device in (None, "auto") else _usable(device)
+        if forced := os.getenv("SAMECAR_PRECISION"):
+            if forced not in ("fp32", "bf16"):
+                raise InputError(f"SAMECAR_PRECISION must be fp32 or bf16, not {forced}.")
+            return cls(device, forced == "bf16")
         if device.type == "cuda":
-            return cls(device, torch.cuda.is_bf16_supported(including_emulation=False))
+            return cls(device, torch.cuda.get_device_capability(device) >= (8, 0))
         # Without its own instructions, bf16 is emulated and several times slower.
-        has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
-        return cls(device, device.type == "cpu" and has_bf16)
+        return cls(device, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
@@ -71,9 +79,26 @@ class Hardware:
         return max(8, pixels // size**2)
 
     def apply(self, function: Callable[[Tensor], Tensor], pixels: Pixels) -> Floats:
-        """Run a network on one batch of images, without gradients."""
+        """Run a network over any number of images, in batches and without gradients."""
+        step = self.batch_size(pixels.shape[1])
         with torch.inference_mode(), self.autocast():
-            return function(self.images(pixels)).float().cpu().numpy()
+            starts = range(0, max(len(pixels), 1), step)
+            batches = (self.images(pixels[start : start + step]) for start in starts)
+            return np.concatenate([function(batch).float().cpu().numpy() for batch in batches])
+
+
+def _best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def _usable(name: torch.device | str) -> torch.device:
+    best = _best_device()
+    count = 0 if best.type == "cpu" else torch.accelerator.device_count()
+    choices = ["cpu", *(f"{best.type}:{index}" for index in range(count))]
+    text = str(name).strip().lower()
+    if text not in (best.type, *choices):
+        raise InputError(f"There is no device '{name}' here. Choose from: {', '.join(choices)}.")
+    return torch.device(text)
 
 
 def _share_threads() -> None:

@@ -1,0 +1,54 @@
+"""From what a caller passes to `Model.embed` to square RGB crops."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from samecar.arrays import Ints, Pixels
+from samecar.data.images import ImageLike, Images, listed, load_rgb, to_square
+from samecar.errors import InputError
+
+
+def square_crop(image: ImageLike, size: int, bgr: bool) -> Pixels:
+    """Decode and resize one image. `bgr` concerns arrays: files and PIL images know their order."""
+    pixels = to_square(load_rgb(image), size)
+    return pixels[..., ::-1] if bgr and isinstance(image, np.ndarray) else pixels
+
+
+def each_image(images: Images, boxes: ArrayLike | None) -> Iterable[ImageLike]:
+    """Return the images one by one, or else what each box holds of the one frame."""
+    if boxes is None:
+        is_lazy = isinstance(images, Iterator) and not hasattr(images, "read")
+        return images if is_lazy else listed(images)  # type: ignore[return-value]
+    frames = listed(images)
+    if len(frames) != 1:
+        raise InputError(f"boxes= goes with one frame, and {len(frames)} images were given.")
+    if isinstance(frame := frames[0], np.ndarray) and frame.ndim > 1:
+        corners = _corners(boxes, frame.shape[1], frame.shape[0])
+        return (frame[top:bottom, left:right] for left, top, right, bottom in corners)
+    picture = load_rgb(frame)
+    return map(picture.crop, _corners(boxes, *picture.size).tolist())
+
+
+def _corners(boxes: ArrayLike, width: int, height: int) -> Ints:
+    """Round boxes to whole pixels, and clip them to the frame."""
+    form = "boxes must be rows of left, top, right, bottom, in pixels"
+    try:
+        given = np.atleast_2d(np.asarray(boxes, np.float64))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{form}: {error}") from error
+    if not given.size:
+        return np.empty((0, 4), np.int64)
+    if given.shape[1:] != (4,):
+        raise InputError(f"{form}. These have the shape {given.shape}.")
+    if not np.isfinite(given).all():
+        raise InputError(f"{form}. These hold NaN or infinity.")
+    if np.abs(given).max() < 2 < min(width, height):
+        raise InputError(f"{form}. These look like fractions of the frame: scale them.")
+    corners = given.round().clip(0, [width, height] * 2).astype(np.int64)
+    if (is_empty := (corners[:, 2:] <= corners[:, :2]).any(axis=1)).any():
+        raise InputError(
+            f"{form}. {given[is_empty][0].tolist()} holds nothing of a {width} x {height} frame."
+        )
+    return corners
