@@ -33,12 +33,20 @@ class Encoding(NamedTuple):
 
 
 def encode(space: Space, neighbours: Ints, k2: int, scales: Floats | None = None) -> Encoding:
-    """Encode each row, given its k1 neighbours with itself first.
+    """Encode each row, given its k1 neighbours with itself first, as in the paper."""
+    closest = neighbours[:, :k2]
+    return encode_sets(space, expanded_sets(neighbours), graph(closest) / closest.shape[1], scales)
 
-    A neighbour weighs exp(-squared distance / the row's scale), and each vector is then averaged
-    with those of the row's first `k2` neighbours.
+
+def encode_sets(
+    space: Space, sets: sparse.csr_array, closest: sparse.csr_array, scales: Floats | None = None
+) -> Encoding:
+    """Encode each row by its set of neighbours, which must hold the row itself.
+
+    A neighbour weighs exp(-squared distance / the row's scale). Query expansion then averages the
+    vectors with the weights in `closest`, whose rows sum to 1.
     """
-    vectors = _expanded_sets(neighbours)
+    vectors = sets.copy()
     sizes = np.diff(vectors.indptr)
     rows, members = np.repeat(np.arange(len(space)), sizes), vectors.indices.astype(np.int64)
     parts = in_threads(
@@ -47,8 +55,7 @@ def encode(space: Space, neighbours: Ints, k2: int, scales: Floats | None = None
     distances = 2 - 2 * np.concatenate(parts)
     weights = np.exp(-distances if scales is None else -distances / scales[rows])
     vectors.data = weights / np.repeat(np.add.reduceat(weights, vectors.indptr[:-1]), sizes)
-    closest = neighbours[:, :k2]
-    vectors = _graph(closest) @ vectors / closest.shape[1]
+    vectors = closest @ vectors
     return Encoding(_lines(vectors), _lines(vectors.tocsc()))
 
 
@@ -76,22 +83,24 @@ def near(encoding: Encoding, image: int, scratch: Floats, others: Ints, distance
     return count
 
 
-def _expanded_sets(neighbours: Ints) -> sparse.csr_array:
+def expanded_sets(neighbours: Ints) -> sparse.csr_array:
     """Join each reciprocal set with its members' half sets that lie over two thirds within it."""
-    sets = _reciprocal(neighbours)
-    halves = _reciprocal(neighbours[:, : round(neighbours.shape[1] / 2) + 1])
+    sets = reciprocal(neighbours)
+    halves = reciprocal(neighbours[:, : round(neighbours.shape[1] / 2) + 1])
     agreeing = sets.multiply(sets @ halves).tocsr()
     agreeing.data = (3 * agreeing.data > 2 * np.diff(halves.indptr)[agreeing.indices]).astype("f")
     agreeing.eliminate_zeros()
     return sets + agreeing @ halves
 
 
-def _reciprocal(neighbours: Ints) -> sparse.csr_array:
-    graph = _graph(neighbours)
-    return graph.multiply(graph.T).tocsr()
+def reciprocal(neighbours: Ints) -> sparse.csr_array:
+    """Keep the links of `graph` that go both ways."""
+    links = graph(neighbours)
+    return links.multiply(links.T).tocsr()
 
 
-def _graph(neighbours: Ints) -> sparse.csr_array:
+def graph(neighbours: Ints) -> sparse.csr_array:
+    """Turn lists of neighbours into an adjacency matrix."""
     count, k = neighbours.shape
     ones = np.ones(neighbours.size, dtype=np.float32)
     return sparse.csr_array((ones, neighbours.flatten(), np.arange(count + 1) * k), (count, count))
