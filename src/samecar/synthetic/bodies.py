@@ -32,7 +32,7 @@ class Body(NamedTuple):
         return -0.58 * self.half_length, 0.62 * self.half_length
 
 
-_SHARES = {
+BODY_SHARES = {
     Body("sedan", 2.3, 0.89, 1.0, 1.45, 0.24, 0.33, -0.78, -0.4, 0.1, 0.52): 0.4,
     Body("hatchback", 2.0, 0.86, 1.0, 1.5, 0.24, 0.31, -0.98, -0.76, 0.15, 0.58): 0.15,
     Body("suv", 2.3, 0.93, 1.15, 1.72, 0.16, 0.37, -0.98, -0.83, 0.18, 0.5): 0.2,
@@ -43,9 +43,11 @@ _SHARES = {
 }
 
 
-def draw_body(random: Generator) -> Body:
-    """Choose a kind of vehicle, and vary it as makers do."""
-    usual = list(_SHARES)[random.choice(len(_SHARES), p=list(_SHARES.values()))]
+def draw_body(random: Generator, kind: int | None = None) -> Body:
+    """Vary one of `BODY_SHARES` as makers do: that at the place `kind`, or any."""
+    if kind is None:
+        kind = random.choice(len(BODY_SHARES), p=list(BODY_SHARES.values()))
+    usual = list(BODY_SHARES)[kind]
     *sizes, cabin_rear, roof_rear, roof_front, cabin_front = usual[1:]
     sizes = [size * random.uniform(0.95, 1.05) for size in sizes]
     roof_rear += (roof_rear - cabin_rear) * random.uniform(-0.25, 0.25)

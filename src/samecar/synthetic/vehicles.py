@@ -9,7 +9,7 @@ from samecar.arrays import Doubles
 from samecar.synthetic.bodies import Body, build, draw_body
 from samecar.synthetic.mesh import Mesh, Surface
 
-_PAINT_SHARES = {
+PAINT_SHARES = {
     (0.88, 0.88, 0.87): 0.22,
     (0.05, 0.05, 0.06): 0.2,
     (0.58, 0.59, 0.61): 0.12,
@@ -28,6 +28,14 @@ Decal = tuple[float, float, float, float, float, float, float, Surface]
 its half sizes, how steeply it rises outwards, and its surface. Later ones cover earlier ones."""
 
 
+class Model(NamedTuple):
+    """What the vehicles of one make and model have in common."""
+
+    body: Body
+    mesh: Mesh
+    fittings: list[Decal]
+
+
 class Vehicle(NamedTuple):
     """All that the renderer needs. A finish is a colour and a gloss, one for each surface."""
 
@@ -39,13 +47,19 @@ class Vehicle(NamedTuple):
 def draw_fleet(count: int, random: Generator, *, per_model: int = 3) -> list[Vehicle]:
     """Make `count` vehicles, about `per_model` of which share each body."""
     bodies = [draw_body(random) for _ in range(-(-count // per_model))]
-    models = [(body, build(body, random), _fittings(body, random)) for body in bodies]
-    fleet = []
-    for number in range(count):
-        body, mesh, fittings = models[number % len(models)]
-        decals = np.array(_markings(body, random) + fittings)
-        fleet.append(Vehicle(mesh, decals, _finishes(random)))
-    return fleet
+    models = [draw_model(body, random) for body in bodies]
+    return [draw_vehicle(models[number % len(models)], random) for number in range(count)]
+
+
+def draw_model(body: Body, random: Generator) -> Model:
+    """Give a body its mesh, lights and grille."""
+    return Model(body, build(body, random), _fittings(body, random))
+
+
+def draw_vehicle(model: Model, random: Generator, colour: int | None = None) -> Vehicle:
+    """Make one vehicle of a model. `colour` is a place in `PAINT_SHARES`, or None for any."""
+    decals = np.array(_markings(model.body, random) + model.fittings)
+    return Vehicle(model.mesh, decals, _finishes(random, colour))
 
 
 def _fittings(body: Body, random: Generator) -> list[Decal]:
@@ -122,8 +136,9 @@ def _markings(body: Body, random: Generator) -> list[Decal]:
     return [decal for decal, chance in chances.items() if random.random() < chance]
 
 
-def _finishes(random: Generator) -> Doubles:
-    paint, cargo, marking = random.choice(list(_PAINT_SHARES), 3, p=list(_PAINT_SHARES.values()))
+def _finishes(random: Generator, colour: int | None) -> Doubles:
+    paint, cargo, marking = random.choice(list(PAINT_SHARES), 3, p=list(PAINT_SHARES.values()))
+    paint = paint if colour is None else np.array(list(PAINT_SHARES)[colour])
     paint = paint * random.uniform(0.88, 1.12) + random.normal(0, 0.012, 3)
     glass = np.array([0.75, 0.95, 1]) * random.uniform(0.03, 0.2)
     finishes = {
