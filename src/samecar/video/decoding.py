@@ -1,0 +1,85 @@
+"""From an open file or stream to frames with numbers and times."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+
+from samecar.errors import InputError, needs_extra
+from samecar.video.clock import Clock
+from samecar.video.frames import Frame, Geometry
+
+with needs_extra("video"):
+    import av
+    from av.container import InputContainer
+    from av.video.frame import PictureType
+
+USUAL_RATE = 25.0
+
+
+def choose_stream(container: InputContainer, number: int | None, name: str) -> av.VideoStream:
+    """Return the video stream that the user chose, or the only one."""
+    streams = [
+        stream
+        for stream in container.streams.video
+        if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic
+    ]
+    if not streams:
+        raise InputError(f"{name} has no video in it.")
+    if number is None and len(streams) == 1:
+        return streams[0]
+    if number is None or not 0 <= number < len(streams):
+        choices = "; ".join(
+            f"{place} is {stream.width} x {stream.height}, {stream.codec_context.name}"
+            for place, stream in enumerate(streams)
+        )
+        count = "one video stream" if len(streams) == 1 else f"{len(streams)} video streams"
+        raise InputError(f"{name} has {count}. Choose with --stream: {choices}.")
+    return streams[number]
+
+
+def has_timestamps(container: InputContainer) -> bool:
+    """A bare stream, such as a .h265 or .mjpeg file, has none. FFmpeg makes some up."""
+    kind = container.format
+    is_stills = kind.name.endswith("_pipe") or kind.name in ("mpjpeg", "image2")
+    return not (is_stills or kind.flags & av.format.Flags.no_timestamps.value)
+
+
+def clocked_packets(
+    container: InputContainer, stream: av.VideoStream, clock: Clock, rate: float
+) -> Iterator[av.Packet]:
+    """Yield the packets, each with the clock's index in place of its timestamp."""
+    is_stamped, unit = has_timestamps(container), float(stream.time_base or 0)
+    for packet in container.demux(stream):
+        if not packet.size:
+            continue
+        if packet.is_discard:  # Cut off by an edit list, but later frames may refer to it.
+            packet.pts = 0
+        elif is_stamped:
+            pts, dts = (None if each is None else each * unit for each in (packet.pts, packet.dts))
+            packet.pts = clock.send(pts, dts, (packet.duration or 0) * unit or 1 / rate)
+        else:
+            packet.pts = clock.send(None, None, 1 / rate)
+        yield packet
+
+
+def decode(stream: av.VideoStream, packets: Iterator[av.Packet], clock: Clock) -> Iterator[Frame]:
+    """Yield every frame that can be decoded from `clocked_packets`."""
+    geometry = None
+    for packet in chain(packets, [None]):
+        for picture in decode_packet(stream, packet):
+            place = clock.receive(
+                picture.pts or 0,
+                is_key=picture.key_frame,
+                is_b=picture.pict_type == PictureType.B,
+                is_interlaced=picture.interlaced_frame,
+            )
+            if place:
+                geometry = geometry or Geometry.of(picture)
+                yield Frame(*place, picture, geometry)
+
+
+def decode_packet(stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
+    """Return the pictures that are ready, or none if the packet is damaged. None flushes."""
+    with suppress(av.FFmpegError):
+        return stream.codec_context.decode(packet)
+    return []
