@@ -99,3 +99,13 @@ class View:
         self._corner, self._scale = low, size / (high - low).max()
         width, height = ((high - low) * self._scale).round().astype(int)
         return int(width), int(height)
+
+    def zoom(self, size: tuple[int, int], focal_length: float) -> None:
+        """Centre a whole frame of this width and height on what the camera looks at."""
+        self._corner, self._scale = -np.array(size) / 2 / focal_length, focal_length
+
+    def ground(self, columns: Doubles, rows: Doubles) -> tuple[Doubles, Doubles]:
+        """Return the x and y of the ground that shows at these pixels."""
+        right, down = columns / self._scale + self._corner[0], rows / self._scale + self._corner[1]
+        x, y, z = (right * axis[0] + down * axis[1] + axis[2] for axis in self._axes)
+        return self.eye[0] - self.eye[2] * x / z, self.eye[1] - self.eye[2] * y / z

@@ -31,14 +31,13 @@ def photograph(vehicle: Vehicle, camera: Camera, yaw: float, random: Generator) 
     seen, points = rasterise(view.project(positions), *vehicle.mesh, *size)
     apply_decals(seen, points, vehicle.decals)
     canvas = _street(view, camera, positions, size, random)
-    sky = _clouds((96, 96), 12, random) * random.uniform(0, 1.2) + 0.8
-    lighting = view.eye, camera.sun, camera.ambient, (camera.sky * sky).clip(0.05)
-    shade(canvas, seen, points, vehicle.finishes, _glow(camera, random), *lighting)
+    lighting = view.eye, camera.sun, camera.ambient, draw_sky(camera, random)
+    shade(canvas, seen, points, vehicle.finishes, draw_glow(camera, random), *lighting)
     if random.random() < 0.08:
         left = random.integers(size[0])
         post = np.s_[:, left : left + random.integers(3, 14)]
         canvas[post], seen[post] = camera.verge * 0.6, -1
-    return Photograph(_develop(canvas, camera, random), _parts(seen, points[..., 1] > 0, yaw))
+    return Photograph(_through_lens(canvas, camera, random), _parts(seen, points[..., 1] > 0, yaw))
 
 
 def _street(
@@ -64,17 +63,24 @@ def _street(
         x, y = length + spread, width + spread
         lay(-x, x, -y, y, camera.road * darkness)
     soft = np.asarray(picture.filter(ImageFilter.BoxBlur(1)), np.float32)
-    soft *= ((1 + 0.15 * _clouds(size, 9, random)) / 255)[..., None]
+    soft *= ((1 + 0.15 * clouds(size, 9, random)) / 255)[..., None]
     return soft
 
 
-def _clouds(size: tuple[int, int], cells: int, random: Generator) -> Floats:
+def clouds(size: tuple[int, int], cells: int, random: Generator) -> Floats:
     """Smooth noise, from about -1 to 1."""
     coarse = Image.fromarray(random.uniform(-1, 1, (cells, cells)).astype(np.float32))
     return np.asarray(coarse.resize(size, Image.Resampling.BICUBIC))
 
 
-def _glow(camera: Camera, random: Generator) -> Doubles:
+def draw_sky(camera: Camera, random: Generator) -> Floats:
+    """What glossy paint and glass reflect."""
+    sky = clouds((96, 96), 12, random) * random.uniform(0, 1.2) + 0.8
+    return (camera.sky * sky).clip(0.05)
+
+
+def draw_glow(camera: Camera, random: Generator) -> Doubles:
+    """The light that each surface gives off: all lamps are lit at night, and some by day."""
     glow = np.zeros((len(Surface), 3))
     if camera.is_night or random.random() < 0.15:
         glow[[Surface.HEADLIGHT, Surface.BULB]] = [(0.4, 0.4, 0.35), (1, 1, 0.9)]
@@ -83,12 +89,17 @@ def _glow(camera: Camera, random: Generator) -> Doubles:
     return glow
 
 
-def _develop(canvas: Floats, camera: Camera, random: Generator) -> Image.Image:
-    """Add what the air, the lens and the sensor do."""
+def expose(canvas: Floats, camera: Camera, random: Generator) -> Image.Image:
+    """Turn light into pixels, with the camera's haze, colour cast and noise."""
     gain = (camera.tint * (1 - camera.haze) * 255).astype(np.float32)
     grain = (random.random(canvas.shape, np.float32) - 0.5) * (6 * 255 * camera.noise)
     exposed = canvas * gain + (grain + 255 * camera.haze * 0.6 * camera.ambient)
-    picture = Image.fromarray(exposed.clip(0, 255).astype(np.uint8))
+    return Image.fromarray(exposed.clip(0, 255).astype(np.uint8))
+
+
+def _through_lens(canvas: Floats, camera: Camera, random: Generator) -> Image.Image:
+    """Expose the crop at the camera's resolution and blur."""
+    picture = expose(canvas, camera, random)
     scale = camera.size / _CANVAS * random.uniform(0.85, 1.1)
     size = round(picture.width * scale), round(picture.height * scale)
     return picture.resize(size, Image.Resampling.BILINEAR).filter(
