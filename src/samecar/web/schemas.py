@@ -63,7 +63,8 @@ class Crop(Schema):
     @classmethod
     def of(cls, record: object, **more: Any) -> Self:
         """Convert one of a gallery's records."""
-        fields = vars(record) | more
+        fields = {key: value for key, value in vars(record).items() if key in cls.model_fields}
+        fields |= more
         if (seconds := fields["time"]) is not None:
             fields["time"] = datetime.fromtimestamp(round(seconds, 3), UTC)
         return cls(**fields)
