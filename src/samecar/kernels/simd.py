@@ -1,0 +1,168 @@
+"""SIMD vectors for numba, written in portable LLVM IR.
+
+Arrays must be C-contiguous. Offsets count elements from an array's start, and are not checked.
+numba's cache does not notice a change here: delete `__pycache__` after one.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import extending
+from numba.core import cgutils, codegen, config, types
+
+# numba's own annotation would make callers pass the first argument, which numba supplies.
+intrinsic: Any = extending.intrinsic
+
+_FEATURES = vars(config)["CPU_FEATURES"] or codegen.get_host_cpu_features()
+LANES, ROWS = (32, 8) if "+avx512bw" in _FEATURES else (16, 4)
+"""The floats in a vector, and the number of rows whose sums fit in the registers at once."""
+
+_INT16, _INT32 = ir.IntType(16), ir.IntType(32)
+_FLOATS, _SUMS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT32, LANES)
+_PAIRS = ir.VectorType(_INT16, 2 * LANES)
+
+
+class _Vector(types.Type):
+    pass
+
+
+_VECTOR = _Vector("Vector")
+extending.register_model(_Vector)(
+    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _FLOATS)
+)
+
+
+def _emitting(signature: Any, emit: Any) -> Any:
+    """Return an intrinsic that calls `emit(builder, *values)`, with arrays as their pointers."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        plain = [
+            context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        return emit(builder, *plain)
+
+    return signature, lower
+
+
+def _at(builder: Any, array: Any, offset: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(array, [offset]), kind.as_pointer())
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    """Put a scalar in every lane. A vector stays as it is."""
+    if isinstance(value.type, ir.VectorType):
+        return value
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT32(0))
+    return builder.shuffle_vector(first, first, _SUMS(None))
+
+
+def _arithmetic(symbol: Any, instruction: str) -> None:
+    def emit(builder: Any, *operands: Any) -> Any:
+        vectors = (_spread(builder, each) for each in operands)
+        return getattr(builder, instruction)(*vectors, flags=["contract"])
+
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        return _emitting(_VECTOR(left if left == _VECTOR else types.float32, right), emit)
+
+    @extending.overload(symbol, jit_options={"forceinline": True})
+    def choose(left, right):  # type: ignore[no-untyped-def]
+        return (lambda left, right: apply(left, right)) if right == _VECTOR else None
+
+
+_arithmetic(operator.add, "fadd")
+_arithmetic(operator.sub, "fsub")
+_arithmetic(operator.mul, "fmul")
+
+
+@intrinsic
+def full(_: Any, value: Any) -> Any:
+    """Return a vector with this number in each lane."""
+    return _emitting(_VECTOR(types.float32), _spread)
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """Read a vector from a float32 array."""
+    return _emitting(
+        _VECTOR(array, types.intp), lambda b, *place: b.load(_at(b, *place, _FLOATS), align=4)
+    )
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector to a float32 array, or round it into an int16 one."""
+
+    def emit(builder: Any, pointer: Any, offset: Any, vector: Any) -> None:
+        if array.dtype == types.int16:
+            # Adding 1.5 x 2^23 leaves the rounded number in the float's lowest bits.
+            bits = builder.bitcast(builder.fadd(vector, _FLOATS([1.5 * 2**23] * LANES)), _SUMS)
+            vector = builder.trunc(bits, ir.VectorType(_INT16, LANES))
+        builder.store(vector, _at(builder, pointer, offset, vector.type), align=2)
+
+    return _emitting(types.none(array, types.intp, _VECTOR), emit)
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """Return the larger in each lane."""
+    return _emitting(
+        _VECTOR(_VECTOR, _VECTOR), lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)
+    )
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """Sum the lanes."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        for shift in range(1, LANES.bit_length()):
+            partners = _SUMS([lane ^ (LANES >> shift) for lane in range(LANES)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, _INT32(0))
+
+    return _emitting(types.float32(_VECTOR), emit)
+
+
+@intrinsic
+def multiply(_: Any, values: Any, starts: Any, top: Any, panel: Any, offset: Any, form: Any) -> Any:
+    """Multiply `ROWS` rows of int16 `values` by the panel at `offset`, and return their vectors.
+
+    The rows begin at `starts[top:]`. `form` is (runs, length, pitch): a row is so many runs of
+    values, of an even length, that far apart. A panel holds `LANES` columns, two values of each at
+    a time, which LLVM turns into x86's pmaddwd or vpdpwssd.
+    """
+
+    def emit(builder: Any, values: Any, starts: Any, top: Any, *rest: Any) -> Any:
+        panel, offset, form = rest
+        runs, length, pitch = cgutils.unpack_tuple(builder, form)
+        places = (builder.gep(starts, [builder.add(top, top.type(i))]) for i in range(ROWS))
+        rows = [builder.gep(values, [builder.load(place)]) for place in places]
+        sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows]
+        columns = cgutils.alloca_once_value(builder, _at(builder, panel, offset, _PAIRS))
+        with cgutils.for_range(builder, runs) as run:
+            first = builder.mul(run.index, pitch)
+            span = first, builder.add(first, length), first.type(2)
+            with cgutils.for_range_slice(builder, *span) as (k, _):
+                weights = builder.load(here := builder.load(columns), align=2)
+                builder.store(builder.gep(here, [_INT32(1)]), columns)
+                for row, so_far in zip(rows, sums, strict=True):
+                    pair = _spread(builder, builder.load(_at(builder, row, k, _INT32), align=2))
+                    more = _pair_products(builder, builder.bitcast(pair, _PAIRS), weights)
+                    builder.store(builder.add(builder.load(so_far), more), so_far)
+        vectors = [builder.sitofp(builder.load(each), _FLOATS) for each in sums]
+        return cgutils.pack_array(builder, vectors)
+
+    arguments = values, starts, types.intp, panel, types.intp, types.UniTuple(types.intp, 3)
+    return _emitting(types.UniTuple(_VECTOR, ROWS)(*arguments), emit)
+
+
+def _pair_products(builder: Any, left: Any, right: Any) -> Any:
+    wide = ir.VectorType(_INT32, 2 * LANES)
+    products = builder.mul(builder.sext(left, wide), builder.sext(right, wide))
+    halves = (_SUMS(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+    return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
