@@ -1,0 +1,58 @@
+"""For each track, the few others whose vehicles are worth trying it with."""
+
+import numpy as np
+
+from samecar.arrays import Doubles, Ints
+from samecar.association.compiling import compiled, inner
+from samecar.association.likelihood import Scene
+from samecar.association.rules import is_route
+from samecar.association.transit import densities
+
+_EACH_WAY = 8
+_LEAST_LOG_ODDS = -9.0
+# Pairs are first sifted by looks alone, which is far quicker: only the tail of far pairs passes.
+_NEAR_SECONDS, _LEAST_NEAR_SCORE, _LEAST_FAR_SCORE = 300.0, -4, 20
+
+
+@compiled
+def find_candidates(scene: Scene, evidence: Doubles) -> Ints:
+    """Return each track's likeliest earlier and later partners as pairs alone. -1 fills a row."""
+    count, rules = len(scene.lane), scene.rules
+    found = np.full((2 * count, _EACH_WAY), -1)
+    odds = np.full((2 * count, _EACH_WAY), _LEAST_LOG_ODDS)
+    lowest = -128 if scene.appearance.is_threshold or count < 200 else _LEAST_FAR_SCORE
+    for one in range(count):
+        scores, lane = scene.appearance.scores[one], scene.lane[one]
+        near = np.searchsorted(scene.start, scene.start[one] + _NEAR_SECONDS)
+        for other in range(one + 1, count):
+            if scores[other] < lowest and (
+                other >= near
+                or scores[other] < _LEAST_NEAR_SCORE
+                or (count > 3000 and not scene.transit.link[lane, scene.lane[other]])
+            ):
+                continue
+            if len(rules.route_offsets) and not (
+                is_route(rules, one, other) or is_route(rules, other, one)
+            ):
+                continue
+            seconds, fold = scene.start[other] - scene.start[one], one % len(scene.transit.timed)
+            timed, untimed = densities(scene.transit, fold, -1, lane, scene.lane[other], seconds)
+            value = evidence[128 + scores[other]] + np.log((timed + untimed) / scene.rate[other])
+            _offer(found, odds, 2 * other, one, value)
+            _offer(found, odds, 2 * one + 1, other, value)
+    for track, earlier in enumerate(rules.confirmed):
+        if earlier >= 0:
+            _offer(found, odds, 2 * track, earlier, np.inf)
+            _offer(found, odds, 2 * earlier + 1, track, np.inf)
+    return found.reshape(count, -1)
+
+
+@inner
+def _offer(found: Ints, odds: Doubles, row: int, track: int, value: float) -> None:
+    """Keep a row's best, in falling order."""
+    place = _EACH_WAY - 1
+    if value > odds[row, place]:
+        while place and value > odds[row, place - 1]:
+            found[row, place], odds[row, place] = found[row, place - 1], odds[row, place - 1]
+            place -= 1
+        found[row, place], odds[row, place] = track, value

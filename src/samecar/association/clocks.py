@@ -1,0 +1,128 @@
+"""Finding the cameras whose clocks are wrong.
+
+Drivers differ, so no real journey of minutes is punctual to a few parts in a hundred. If the
+look-alikes of two cameras are that punctual, most of the gap is a difference between their clocks.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtrc
+
+from samecar.arrays import Doubles, Floats, Ints, unit_rows
+from samecar.data.tracks import Tracks
+
+_MOST_TRACKS, _MOST_PROBES, _TRACKS_AT_ONCE = 120_000, 3000, 8192
+_MATCHES, _FEWEST_MATCHES = 5, 6
+_SMALLEST_FAULT = 60.0
+_PUNCTUAL = 0.015
+# On a motorway, where times vary least, this share of vehicles is punctual by chance.
+_BY_CHANCE, _SURELY_MORE, _SIGNIFICANCE = 0.35, 0.65, 1e-3
+_TIME_ZONE_STEP, _NEAR_A_STEP = 1800.0, 120.0
+
+
+class _Pair(NamedTuple):
+    strength: int
+    one: int
+    other: int
+    ahead: float
+    """By how much the other's clock is ahead."""
+
+
+def clock_faults(tracks: Tracks, rows: Ints) -> Doubles:
+    """Return the seconds by which each camera is ahead of most others, from rows in time order."""
+    rows = rows[tracks.camera[rows] >= 0][-_MOST_TRACKS:]
+    cameras = len(tracks.camera_names)
+    if len(rows) <= _FEWEST_MATCHES or np.ptp(tracks.camera[rows]) == 0:
+        return np.zeros(cameras)
+    first, second = _look_alikes(tracks, rows)
+    keys = tracks.camera[first] * cameras + tracks.camera[second]
+    gaps = tracks.start[second] - tracks.start[first]
+    order = np.lexsort((gaps, keys))
+    found, begins = np.unique(keys[order], return_index=True)
+    pairs = [
+        _Pair(strength, *divmod(int(key), cameras), ahead)
+        for key, some in zip(found, np.split(gaps[order], begins[1:]), strict=False)
+        if len(some) >= _FEWEST_MATCHES
+        for strength, ahead in [_compare_clocks(some)]
+    ]
+    return _offsets(sorted(pairs, reverse=True), np.bincount(tracks.camera[rows], None, cameras))
+
+
+def _look_alikes(tracks: Tracks, rows: Ints) -> tuple[Ints, Ints]:
+    """Pair some tracks with their nearest on other cameras. The lower camera code comes first."""
+    chunks = np.array_split(rows, -(-len(rows) // _TRACKS_AT_ONCE))
+    probes = rows[:: -(-len(rows) // _MOST_PROBES)]
+    vectors, camera = tracks.embedding[probes].astype(np.float32), tracks.camera
+    looks = np.zeros((len(tracks.camera_names), vectors.shape[1]), np.float32)
+    np.add.at(looks, camera[probes], vectors)
+    looks /= np.bincount(camera[probes], None, len(looks))[:, None] + 4
+
+    def centred(some: Ints) -> Floats:
+        return unit_rows(tracks.embedding[some] - looks[camera[some]])
+
+    vectors, best, cosines = centred(probes), [], []
+    for chunk in chunks:
+        block = vectors @ centred(chunk).T
+        block[camera[probes, None] == camera[chunk]] = -2
+        for _ in range(_MATCHES):
+            nearest = np.arange(len(probes)), block.argmax(1)
+            best.append(chunk[nearest[1]])
+            cosines.append(block[nearest])
+            block[nearest] = -2
+    top = np.argsort(cosines, axis=0)[-_MATCHES:]
+    pairs = np.stack(
+        [np.tile(probes, _MATCHES), np.take_along_axis(np.array(best), top, 0).ravel()]
+    )
+    pairs = np.where(camera[pairs[0]] < camera[pairs[1]], pairs, pairs[::-1])
+    first, second = np.unique(pairs[:, camera[pairs[0]] != camera[pairs[1]]], axis=1)
+    return first, second
+
+
+def _compare_clocks(gaps: Doubles) -> tuple[int, float]:
+    """Return how many of two cameras' sorted gaps are near their commonest, and any fault."""
+    strength, usual = _peak(gaps, 30 + _PUNCTUAL * np.abs(gaps))
+    near = gaps[np.abs(gaps - usual) < 0.3 * abs(usual)]
+    if abs(usual) < _SMALLEST_FAULT or len(near) < _FEWEST_MATCHES:
+        return strength, 0.0
+    # The two directions of travel make a peak each, one on each side of the clocks' difference.
+    reach = _PUNCTUAL * abs(usual)
+    count, centre = _peak(near, reach)
+    more, other_centre = _peak(near[np.abs(near - centre) > reach], reach)
+    by_chance = bdtrc(count + more - 3, len(near) - 2, _BY_CHANCE)
+    if count + more < _SURELY_MORE * len(near) or not by_chance < _SIGNIFICANCE:
+        return strength, 0.0
+    ahead = (centre + other_centre) / 2 if 4 * more >= count else centre
+    step = round(ahead / _TIME_ZONE_STEP) * _TIME_ZONE_STEP
+    return strength, step if step and abs(ahead - step) < _NEAR_A_STEP else round(ahead)
+
+
+def _peak(values: Doubles, reach: Doubles | float) -> tuple[int, float]:
+    """Return the most sorted values that lie within `reach` of a point, and that point."""
+    if not len(values):
+        return 0, 0.0
+    ends = np.searchsorted(values, values + 2 * reach, "right")
+    low = int(np.argmax(ends - np.arange(len(values))))
+    return int(ends[low] - low), float(values[low] + values[ends[low] - 1]) / 2
+
+
+def _offsets(pairs: list[_Pair], sizes: Ints) -> Doubles:
+    """Group the cameras that agree, strongest pairs first, and then set the groups side by side."""
+    group, offset = np.arange(len(sizes)), np.zeros(len(sizes))
+    if not (faulty := [pair for pair in pairs if pair.ahead]):
+        return offset
+    sides = np.array([(pair.one, pair.other) for pair in faulty])
+    for pair in pairs:
+        joined = np.where(group == group[pair.other], group[pair.one], group)
+        if pair.strength >= _FEWEST_MATCHES / 2 and np.ptp(joined[sides], axis=1).all():
+            group = joined
+    # The most cameras are right. Between equals, the busier are.
+    weights = np.bincount(group, 1 + sizes / (1 + sizes.sum()))
+    is_set = group == weights.argmax()
+    while pair := next((p for p in faulty if is_set[p.one] != is_set[p.other]), None):  # type: ignore[assignment]
+        known, unknown, sign = (
+            (pair.one, pair.other, 1) if is_set[pair.one] else (pair.other, pair.one, -1)
+        )
+        members = group == group[unknown]
+        offset[members], is_set[members] = offset[known] + sign * pair.ahead, True
+    return offset

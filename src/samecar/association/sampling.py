@@ -1,0 +1,157 @@
+"""Drawing whole journeys from their posterior, by Markov chain Monte Carlo.
+
+The idea is that of Pasula et al. (IJCAI 1999). One move takes a track, or a run of tracks, out of
+its journey, and puts it in any candidate's in proportion to the likelihood (Gibbs). The other
+exchanges two neighbours in a lane between their journeys (Metropolis), which the first could do
+only by way of something far less likely.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from samecar.arrays import Doubles, Ints
+from samecar.association.compiling import compiled, inner
+from samecar.association.journeys import LONGEST_LEG_SECONDS
+from samecar.association.likelihood import LONGEST_JOURNEY, Scene, log_likelihood, merge
+
+_TRACK, _TRIP, _TAIL = range(3)
+_NEIGHBOURS = 3
+
+
+class Chain(NamedTuple):
+    """Journeys as linked lists of tracks, in which -1 is none."""
+
+    previous: Ints
+    following: Ints
+    first: Ints
+    """Each track's journey's first track, which labels the vehicle."""
+    score: Doubles
+    """At a journey's first track, its log likelihood."""
+
+    @classmethod
+    def of_singles(cls, count: int) -> "Chain":
+        return cls(np.full(count, -1), np.full(count, -1), np.arange(count), np.zeros(count))
+
+
+@compiled
+def sweep(scene: Scene, chain: Chain, candidates: Ints, next_in_lane: Ints, dice: Doubles) -> None:
+    """Try the moves on each track, once for each of the dice's rows x tracks x 4 numbers."""
+    buffers = np.empty((4, 2 * LONGEST_JOURNEY), np.int64)
+    homes, weights = np.empty(candidates.shape[1] + 2, np.int64), np.empty(candidates.shape[1] + 2)
+    for track in range(len(scene.lane)):  # The models have changed since the last call.
+        if chain.first[track] == track:
+            chain.score[track] = log_likelihood(scene, buffers[0], _read(chain, track, buffers[0]))
+    for turn in range(len(dice)):
+        for track in range(len(scene.lane)):
+            own, near = dice[turn, track], candidates[track]
+            if chain.following[track] >= 0:
+                extent = _TRIP if own[2] < 0.3 else _TAIL
+                _reassign(scene, chain, track, extent, near, buffers, homes, weights, own[0])
+            _reassign(scene, chain, track, np.int64(_TRACK), near, buffers, homes, weights, own[1])
+            other = track
+            for _ in range(1 + int(own[2] * 1000) % _NEIGHBOURS):
+                other = next_in_lane[other] if other >= 0 else -1
+            if other >= 0 and chain.first[other] != chain.first[track]:
+                _exchange(scene, chain, track, other, own[2] < 0.5, buffers, own[3])
+
+
+@inner
+def _read(chain: Chain, first: int, out: Ints) -> int:
+    length = 0
+    while first >= 0:
+        out[length], first = first, chain.following[first]
+        length += 1
+    return length
+
+
+@inner
+def _write(chain: Chain, journey: Ints, length: int, score: float) -> None:
+    for place in range(length):
+        track = journey[place]
+        chain.previous[track] = journey[place - 1] if place else -1
+        chain.following[track] = journey[place + 1] if place + 1 < length else -1
+        chain.first[track], chain.score[track] = journey[0], score
+
+
+@inner
+def _cut(
+    scene: Scene, chain: Chain, track: int, extent: int, run: Ints, rest: Ints
+) -> tuple[int, int]:
+    """Split a track's journey into the run that begins with it and the rest. Count both."""
+    in_run = in_rest = 0
+    each, is_inside = chain.first[track], False
+    while each >= 0:
+        if is_inside and extent != _TAIL:
+            gap = scene.start[each] - scene.start[chain.previous[each]]
+            is_inside = extent == _TRIP and gap < LONGEST_LEG_SECONDS / 2
+        if is_inside := is_inside or each == track:
+            run[in_run] = each
+            in_run += 1
+        else:
+            rest[in_rest] = each
+            in_rest += 1
+        each = chain.following[each]
+    return in_run, in_rest
+
+
+@inner
+def _reassign(
+    scene: Scene,
+    chain: Chain,
+    track: int,
+    extent: int,
+    candidates: Ints,
+    buffers: Ints,
+    homes: Ints,
+    weights: Doubles,
+    dice: float,
+) -> None:
+    run, rest, other, joined = buffers[0], buffers[1], buffers[2], buffers[3]
+    in_run, in_rest = _cut(scene, chain, track, extent, run, rest)
+    left = log_likelihood(scene, rest, in_rest)
+    # The first choice is to stay, and the second to stand alone.
+    homes[0], weights[0] = chain.first[track], chain.score[chain.first[track]]
+    homes[1], weights[1] = -1, left + log_likelihood(scene, run, in_run) if in_rest else -np.inf
+    count, best = 2, max(weights[0], weights[1])
+    for candidate in candidates:
+        home = chain.first[candidate] if candidate >= 0 else -1
+        is_new = True
+        for place in range(count):
+            is_new &= homes[place] != home
+        if is_new:
+            length = merge(run, in_run, other, _read(chain, home, other), joined)
+            homes[count] = home
+            weights[count] = left + log_likelihood(scene, joined, length) - chain.score[home]
+            count, best = count + 1, max(best, weights[count])
+
+    total = 0.0
+    for place in range(count):
+        total += np.exp(weights[place] - best)
+        weights[place] = total
+    chosen = 0
+    while chosen < count - 1 and weights[chosen] <= dice * total:
+        chosen += 1
+    if chosen:
+        length = merge(run, in_run, other, _read(chain, homes[chosen], other), joined)
+        _write(chain, rest, in_rest, left)
+        _write(chain, joined, length, log_likelihood(scene, joined, length))
+
+
+@inner
+def _exchange(
+    scene: Scene, chain: Chain, one: int, other: int, with_tails: bool, buffers: Ints, dice: float
+) -> None:
+    extent = _TAIL if with_tails else _TRACK
+    half = LONGEST_JOURNEY
+    runs, rests, new_one, new_other = buffers[0], buffers[1], buffers[2], buffers[3]
+    one_run, one_rest = _cut(scene, chain, one, extent, runs, rests)
+    other_run, other_rest = _cut(scene, chain, other, extent, runs[half:], rests[half:])
+    one_length = merge(rests, one_rest, runs[half:], other_run, new_one)
+    other_length = merge(rests[half:], other_rest, runs, one_run, new_other)
+    one_score = log_likelihood(scene, new_one, one_length)
+    other_score = log_likelihood(scene, new_other, other_length)
+    before = chain.score[chain.first[one]] + chain.score[chain.first[other]]
+    if np.log(dice) < one_score + other_score - before:
+        _write(chain, new_one, one_length, one_score)
+        _write(chain, new_other, other_length, other_score)
