@@ -1,0 +1,150 @@
+"""The large, general object detector from the model hub, narrowed to vehicles."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor, nn
+
+from samecar.arrays import Doubles, Pixels
+from samecar.errors import InputError, needs_extra, some
+from samecar.networks.hardware import Hardware
+from samecar.video.detection.boxes import (
+    CLASSES,
+    PERSON,
+    POSSIBLE,
+    UNNAMED,
+    Detections,
+    covered,
+    iou,
+)
+
+# What data sets call each of `CLASSES`.
+_NAMES = (
+    {"car", "cars", "van", "suv", "sedan", "taxi", "vehicle", "vehicles"},
+    {"motorcycle", "motorbike", "motor", "scooter", "moped"},
+    {"bus", "coach"},
+    {"truck", "lorry", "pickup"},
+    # COCO has hardly any vehicles seen from above. Its detectors box them well, as these.
+    {"cell phone", "remote", "mouse", "suitcase", "toaster", "boat", "train", "airplane"},
+)
+_PEOPLE = {"person", "pedestrian", "people", "rider", "bicycle"}
+_LIKELY, _CARRIED, _FILLS = 0.4, 0.2, 0.3
+_CROP_SIDE, _MARGIN, _GREY = 128, 24, 114
+
+
+class Teacher:
+    """A DETR-like model of transformers: one that answers with `logits` and `pred_boxes`."""
+
+    def __init__(self, name: str, hardware: Hardware) -> None:
+        model, self._processor = _load(name)
+        labels = [model.config.id2label[code].lower() for code in range(model.config.num_labels)]
+        self._groups = np.array(
+            [[each in names for names in (*_NAMES, _PEOPLE)] for each in labels]
+        )
+        if not self._groups[:, :UNNAMED].any():
+            raise InputError(f"The detector {name} knows no vehicles. It finds {some(labels)}.")
+        self._hardware, self._model = hardware, _speed_up(model, hardware)
+
+    def detect(self, image: Pixels) -> Detections:
+        """Find the vehicles in an RGB image, at the size that it has."""
+        boxes, scores = self._predict(image)
+        named, unnamed, human = scores[:, :UNNAMED].sum(1), scores[:, UNNAMED], scores[:, -1]
+        labels = np.where(named >= unnamed, scores[:, :UNNAMED].argmax(1), UNNAMED)
+        found = Detections(boxes, np.minimum(named + unnamed, 1), labels)
+        # A real phone or suitcase is with a person, and a wrongly named part is inside a vehicle.
+        is_carried = (covered(boxes, boxes[human > _LIKELY]) > _CARRIED).any(1)
+        found = found[(found.scores >= POSSIBLE) & ~((labels == UNNAMED) & is_carried)].merged()
+        is_part = (covered(found.boxes, found.boxes) > 0.9).sum(1) > 1
+        return found[~(is_part & (found.labels == UNNAMED))].resized((1, 1), image.shape[1::-1])
+
+    def classify(self, crop: Image.Image) -> str | None:
+        """Name what fills a crop: a class of vehicle, `PERSON`, or None for anything else."""
+        views = [ImageOps.contain(crop, (_CROP_SIDE, _CROP_SIDE))]
+        if crop.height > crop.width:
+            # Squashed, a car from overhead looks like one seen from the roadside.
+            views.append(crop.resize((_CROP_SIDE, _CROP_SIDE * 3 // 4)))
+        for view in views:
+            image = np.pad(view, [(_MARGIN, _MARGIN)] * 2 + [(0, 0)], constant_values=_GREY)
+            boxes, scores = self._predict(image)
+            inner = _MARGIN + np.array([[0, 0, *view.size]])
+            fills = iou(boxes * np.tile(image.shape[1::-1], 2), inner) > _FILLS
+            scores = scores * fills
+            best = scores[scores[:, :UNNAMED].sum(1).argmax(), :UNNAMED]
+            if best.sum() > _LIKELY:
+                return CLASSES[best.argmax()]
+            if scores[:, -1].max() > _LIKELY:
+                return PERSON
+        return None
+
+    def _predict(self, image: Pixels) -> tuple[Doubles, Doubles]:
+        """Return each query's box from 0 to 1, and its score for each class and for people."""
+        # Models that take any size would enlarge the image, at several times the cost.
+        takes_any_size = self._processor.size.get("shortest_edge") is not None
+        channels_first = torch.from_numpy(np.array(image)).permute(2, 0, 1)
+        pixels = self._processor(channels_first, do_resize=not takes_any_size, return_tensors="pt")
+        batch = pixels["pixel_values"].to(self._hardware.device, memory_format=torch.channels_last)
+        with torch.inference_mode(), self._hardware.autocast():
+            output = self._model(pixel_values=batch)
+        logits, boxes = (each[0].cpu().double() for each in (output.logits, output.pred_boxes))
+        if logits.shape[1] > len(self._groups):  # The last of a softmax is "no object".
+            scores = logits.softmax(1)[:, :-1].numpy() @ self._groups
+            # Such models are trained to be overconfident. This puts them on a sigmoid's scale.
+            scores *= scores.sum(1, keepdims=True)
+        else:
+            scores = (logits.sigmoid().numpy()[..., None] * self._groups).max(1)
+        middle, size = np.hsplit(boxes.numpy(), 2)
+        return np.hstack([middle - size / 2, middle + size / 2]), scores
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    with needs_extra("video"):
+        from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    source = str(Path(name).expanduser()) if name.startswith("~") else name
+
+    def load(**options: bool) -> tuple[Any, Any]:
+        options["trust_remote_code"] = False
+        model = AutoModelForObjectDetection.from_pretrained(source, use_kernels=False, **options)
+        return model, AutoImageProcessor.from_pretrained(source, **options)
+
+    # The hub is asked only for what is not here yet, so a machine with no network never waits.
+    for local_files_only in (True, False):
+        try:
+            with torch.random.fork_rng(devices=[]):
+                return load(local_files_only=local_files_only)
+        except (OSError, ValueError) as error:
+            cause = str(error).partition("\n")[0]
+    raise InputError(
+        f"The detector {name} could not be loaded: {cause} --detector takes the name of an object "
+        "detection model on huggingface.co, or a folder with its config.json, "
+        "preprocessor_config.json and model.safetensors."
+    )
+
+
+def _speed_up(model: nn.Module, hardware: Hardware) -> nn.Module:
+    """Fold BatchNorm, and cast the weights to bf16 once where autocast would at every call."""
+    for name, layer in list(model.named_modules()):
+        if type(layer).__name__.endswith("FrozenBatchNorm2d"):
+            plain = nn.BatchNorm2d(len(layer.weight))
+            plain.load_state_dict(layer.state_dict(), strict=False)
+            model.set_submodule(name, plain)
+    model = hardware.for_inference(model)
+    for name, layer in list(model.named_modules()) if hardware.bf16 else ():
+        if isinstance(layer, nn.Linear) and layer.out_features == 4:
+            model.set_submodule(name, _FullPrecision(layer))
+        elif isinstance(layer, nn.Conv2d | nn.Linear):
+            layer.bfloat16()
+    return model
+
+
+class _FullPrecision(nn.Sequential):
+    """For the layer that gives boxes, which bf16 would round to several pixels."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.autocast(features.device.type, enabled=False):
+            return super().forward(features.float())

@@ -1,0 +1,98 @@
+"""A track while it is being built."""
+
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+import numpy as np
+
+from samecar.arrays import Doubles
+from samecar.video.detection.boxes import CLASSES, centres, sides
+from samecar.video.shots import BestShots
+from samecar.video.track import Track
+
+_STILL = 0.08
+"""Movement below this share of a box's side is taken for the detector's jitter."""
+_MAX_ROWS = 4000
+
+
+class Row(NamedTuple):
+    """One detection of a vehicle."""
+
+    seconds: float
+    frame: int
+    box: Doubles
+    score: float
+    label: int
+
+
+class Tracklet:
+    """The detections that the tracker gave one ID, and any that were joined on later."""
+
+    def __init__(self, per_track: int) -> None:
+        self.rows: list[Row] = []
+        self.shots = BestShots(per_track)
+        self.detections = 0
+        self.total_score = 0.0
+        self.longest_side = 0.0
+        self.votes = np.zeros(len(CLASSES))
+        self.is_new = True
+        """Whether it has still to be compared with the tracks that were lost."""
+        self.id: int | None = None
+        self.vehicle_class: str | None = None
+
+    @property
+    def start(self) -> float:
+        return self.rows[0].seconds
+
+    @property
+    def end(self) -> float:
+        return self.rows[-1].seconds
+
+    @property
+    def score(self) -> float:
+        return self.total_score / self.detections
+
+    def add(self, row: Row) -> None:
+        left, top, right, bottom = row.box.tolist()
+        side = max(right - left, bottom - top)
+        self.detections += 1
+        self.total_score += row.score
+        self.longest_side = max(self.longest_side, side)
+        self.votes[row.label] += row.score * side**2
+        # A standing vehicle needs only the rows at which it stopped and was last seen.
+        if len(self.rows) > 1 and self.rows[-1].seconds - self.start > 1:
+            before, last = self.rows[-2].box, self.rows[-1].box
+            if max(abs(before - last).max(), abs(before - row.box).max()) < _STILL * side:
+                self.rows.pop()
+        if len(self.rows) >= _MAX_ROWS:
+            del self.rows[1::2]
+        self.rows.append(row)
+
+    def extend(self, later: "Tracklet") -> None:
+        """Take over a later part of the same vehicle's track."""
+        self.rows += [row for row in later.rows if row.seconds > self.end]
+        self.shots.merge(later.shots)
+        self.detections += later.detections
+        self.total_score += later.total_score
+        self.longest_side = max(self.longest_side, later.longest_side)
+        self.votes += later.votes
+
+    def motion(self, start: float, end: float) -> tuple[Doubles, Doubles]:
+        """Return the velocity in pixels a second, and the largest width and height, in a period."""
+        first = bisect_right(self.rows, start, key=lambda row: row.seconds) - 1
+        last = bisect_left(self.rows, end, key=lambda row: row.seconds)
+        rows = self.rows[max(first, 0) : last + 1]
+        boxes = np.array([row.box for row in rows])
+        travel = centres(boxes[-1]) - centres(boxes[0])
+        return travel / max(rows[-1].seconds - rows[0].seconds, 1e-3), sides(boxes).max(0)
+
+    def has_travelled(self) -> bool:
+        """Whether it has ever left the place where it began, by about half its size."""
+        boxes = np.array([row.box for row in self.rows])
+        return bool((np.ptp(centres(boxes), axis=0) > 0.5 * np.median(sides(boxes), 0)).any())
+
+    def to_track(self) -> Track:
+        assert self.id is not None
+        assert self.vehicle_class is not None
+        seconds, frames, boxes, scores, _ = map(np.array, zip(*self.rows, strict=True))
+        return Track(self.id, frames, seconds, boxes, scores, self.shots.best(), self.vehicle_class)
