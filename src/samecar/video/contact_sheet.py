@@ -39,12 +39,13 @@ class ContactSheet:
         self._strips: list[_Strip] = []
         self._tracks, self._step = 0, 1
 
-    def see(self, frame: Frame) -> None:
-        """Keep the first frame as the scene."""
+    def see(self, frame: Frame) -> Frame:
+        """Pass a frame on, and keep the first as the scene."""
         if self._scene is None:
             self._scale = float(min(np.divide(_SCENE, frame.size)))
             width, height = (max(2, round(side * self._scale)) for side in frame.size)
             self._scene = Image.fromarray(frame.rgb((width, height)))
+        return frame
 
     def add(self, track: Track) -> None:
         if self._tracks % self._step == 0:

@@ -114,7 +114,9 @@ def _other_readings(given: _Reading, boxes: TrackedBoxes, video: Video) -> Itera
         scales |= {f"{w}x{h}": np.divide(video.size, (w, h)) for w, h in _USUAL_SIZES}
         for name, factors in scales.items():
             if (reach * factors <= np.multiply(video.size, 1.05)).all():
-                yield _Reading(f"--scale {name}", "--scale 1", frames, corners * np.tile(factors, 2))
+                yield _Reading(
+                    f"--scale {name}", "--scale 1", frames, corners * np.tile(factors, 2)
+                )
     if boxes.options.stride is None:
         # A file that counts from 0 has been moved on by one frame, so it may reach one stride more.
         most = min(_MOST_STRIDE, video.frame_count // max(boxes.frames[-1] - 1, 1))

@@ -34,7 +34,10 @@ _HEADINGS = {
     "width": [_BOX + "(width|w)"],
     "height": [_BOX + "(height|h)"],
     "confidence": ["conf|confidence|score"],
-    "class": ["(class|category|label)name", "(object|obj)?(class|cls|category|label|type)(id)?|name"],
+    "class": [
+        "(class|category|label)name",
+        "(object|obj)?(class|cls|category|label|type)(id)?|name",
+    ],
     "camera": ["(camera|cam|source|stream)(id|name)?"],
 }
 BOX_FORMS = (
