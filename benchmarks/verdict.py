@@ -2,7 +2,7 @@
 
     python -m benchmarks.verdict UNLABELLED LABELLED [--set KEY=VALUE]...
 
-Each round of each run is a checkpoint. All are marked in one exam, whose images none of them saw.
+Each round of each run is a checkpoint. All are scored on one hold-out set, which none of them saw.
 """
 
 import argparse
@@ -13,8 +13,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.stats import spearmanr
 
-from samecar.data.decoding import decode
-from samecar.data.subset import Subset
 from samecar.engine.devices import Devices
 from samecar.engine.run import Request, Run
 from samecar.methods.auto import Auto
@@ -22,23 +20,25 @@ from samecar.methods.job import Job
 from samecar.methods.method import Method
 from samecar.progress import console
 from samecar.settings import from_user, resolve
+from samecar.workflows.configuration import configure
+from samecar.workflows.datasets import Decoder, training_crops
+from samecar.workflows.evaluate import read_test_set
 from samecar.workflows.monitor import Monitor
-from samecar.workflows.order import Order
-from samecar.workflows.trial import set_exam
+from samecar.workflows.pipeline import choose_hold_out, with_head
 
 
 class Scrambled(Auto):
     """Learns clusters whose images were dealt out at random."""
 
-    def _group(self, features, *, bridged):
-        return np.random.default_rng(0).permutation(super()._group(features, bridged=bridged))
+    def cluster(self, embeddings, progress):
+        return np.random.default_rng(0).permutation(super().cluster(embeddings, progress))
 
 
 class Stubborn(Method):
     """Takes each camera's images of one outline for a vehicle, and tightens those clusters."""
 
     def cluster(self, embeddings, progress):
-        pairs = np.column_stack([self.cues.cameras, self.cues.views])
+        pairs = np.column_stack([self.metadata.cameras, self.metadata.outlines])
         return np.unique(pairs, axis=0, return_inverse=True)[1]
 
 
@@ -56,31 +56,27 @@ RUNS = {
 SHORT = {"preset": "cpu", "training": {"rounds": 3, "steps": 40}}
 
 
-def checkpoints(order, folder):
-    """Yield the name, verdict and true mAP of the start, and then of each round of each run."""
-    devices = Devices()
-
-    def images(crops):
-        return Subset.whole(decode(crops, order.settings.network.size, folder))
-
-    target, start = images(order.target), order.model_of(order.start.network).network
-    monitor = Monitor(order.monitor, images(order.monitor.crops), devices.infer)
-    before = devices.infer(start, target)
-    exam = set_exam(Job(order.settings, Run(folder, None, devices), start, target), before)
-    yield "start", exam.verdict(before, before), monitor.figures(start)["mAP"]
+def checkpoints(crops, test, chosen, folder):
+    """Yield the name, validation and true mAP of the start, and then of each round of each run."""
+    devices, decoder = Devices(), Decoder(folder)
+    base, start = configure(Auto, {}, chosen)
+    target = decoder.images(crops, base.network.size)
+    monitor = Monitor(test, decoder.images(test.crops, base.network.size), devices)
+    before = devices.embed(start.network, target)
+    hold_out = choose_hold_out(Job(base, Run(folder, None, devices), start.network, target), before)
+    yield "start", hold_out.compare(before, before), monitor.scores(start.network).mAP
 
     for name, (method, changes) in RUNS.items():
-        settings = resolve(type(order.settings), order.settings.model_dump(), changes)
-        model, found = order.start.with_head(0, settings.network.projection), []
+        settings, found = resolve(type(base), base.model_dump(), changes), []
 
-        def mark(network, found=found):
-            verdict = exam.verdict(before, devices.infer(network, target))
-            found.append((verdict, monitor.figures(network)["mAP"]))
+        def validate(network, found=found):
+            validation = hold_out.compare(before, devices.embed(network, target))
+            found.append((validation, monitor.scores(network).mAP))
             return {}
 
         with Run.open(folder / name, Request(command="adapt", settings={}), devices) as run:
-            seen = target.take(~exam.held_out)
-            method.adapt(Job(settings, run, copy.deepcopy(model.network), seen, monitor=mark))
+            network = copy.deepcopy(with_head(start, settings).network)
+            method.adapt(Job(settings, run, network, target.take(~hold_out.mask), monitor=validate))
         yield from ((f"{name}, round {number}", *each) for number, each in enumerate(found, 1))
 
 
@@ -92,16 +88,21 @@ def main():
     parser.add_argument("--set", action="append", default=[])
     given = parser.parse_args()
     settings = SHORT | from_user(None, given.set)
-    order = Order.take("adapt", given.unlabelled, monitor=given.labelled, settings=settings)
+    crops, test = (
+        training_crops(given.unlabelled, None, labelled=False),
+        read_test_set(given.labelled),
+    )
     console.quiet = True
     with TemporaryDirectory() as folder:
-        rows = list(checkpoints(order, Path(folder)))
-    for name, verdict, true in rows:
-        print(f"{name:32} score {verdict.after:5.1f}  mAP {true:5.1f}  {verdict.word}")
-    _, verdicts, truths = zip(*rows, strict=True)
-    called = np.array([verdict.word == "better" for verdict in verdicts])[1:]
+        rows = list(checkpoints(crops, test, settings, Path(folder)))
+    for name, validation, true in rows:
+        print(f"{name:32} score {validation.after:5.1f}  mAP {true:5.1f}  {validation.verdict}")
+    _, validations, truths = zip(*rows, strict=True)
+    called = np.array([validation.verdict == "better" for validation in validations])[1:]
     gained = np.array(truths[1:]) > truths[0]
-    print(f"Spearman {spearmanr([v.after for v in verdicts], truths).statistic:.2f} of {len(rows)}")
+    print(
+        f"Spearman {spearmanr([v.after for v in validations], truths).statistic:.2f} of {len(rows)}"
+    )
     for kind, among in (("better", gained), ("worse", ~gained)):
         print(f"Of {among.sum()} {kind} than the start, {called[among].sum()} were called better")
 

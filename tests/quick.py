@@ -5,6 +5,7 @@ import os
 import sys
 
 import numpy as np
+import pytest
 from safetensors.numpy import load_file
 
 PLAN = {"rounds": 2, "steps": 2, "vehicles": 4, "views": 2}
@@ -17,6 +18,10 @@ QUICK = {
 STYLE = {
     "style": {"width": 4, "blocks": 1, "load": 48, "patch": 32, "batch": 2, "rounds": 2, "steps": 3}
 }
+
+
+both_precisions = pytest.mark.parametrize("precision", ["fp32", "bf16"])
+"""For SAMECAR_PRECISION. A CPU that lacks bf16 emulates it."""
 
 
 def quick(method="auto"):

@@ -54,8 +54,11 @@ def test_the_paper_preset_turns_off_all_that_is_ours(method):
 
 
 @pytest.mark.parametrize("method", BUILT_IN)
-def test_the_gpu_preset_is_the_larger(method):
+def test_on_a_benchmark_the_gpu_preset_learns_from_more_and_larger_images(method):
+    def images_seen(plan, crops=37_778):  # VeRi-776's training set.
+        return plan.rounds * (plan.steps * plan.vehicles * plan.views if plan.steps else crops)
+
     kind = find(method)
     cpu, gpu = (resolve(kind.settings_class, kind.presets[name]) for name in ("cpu", "gpu"))
     assert gpu.network.size > cpu.network.size
-    assert gpu.training.rounds > cpu.training.rounds
+    assert images_seen(gpu.training) > 4 * images_seen(cpu.training)

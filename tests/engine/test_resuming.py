@@ -15,11 +15,19 @@ from tests.quick import as_options, command, quick, rounds_of, weights_of
 
 
 @pytest.mark.parametrize(
-    "method", ["auto", "cluster-contrast", "dual-view", "cross-style", "examples.spread:Spread"]
+    ("method", "precision"),
+    [
+        ("auto", "fp32"),
+        ("cluster-contrast", "bf16"),
+        ("dual-view", "fp32"),
+        ("cross-style", "bf16"),
+        ("examples.spread:Spread", "bf16"),
+    ],
 )
 def test_a_disk_that_fills_at_every_other_write_changes_no_weight(
-    method, source_town, target_town, tmp_path, monkeypatch
+    method, precision, source_town, target_town, tmp_path, monkeypatch
 ):
+    monkeypatch.setenv("SAMECAR_PRECISION", precision)
     if method == "cross-style" and Hardware.of().device.type != "cpu":
         pytest.skip("CycleGAN repeats exactly only on a CPU")
 

@@ -34,6 +34,7 @@ def test_on_real_crops_whitening_helps_and_steps_help_more(part_of_hcmc, tmp_pat
     assert (np.diff(scores) > 1).all(), scores
     # Each of the 200 vehicles is seen twice, which the usual neighbourhoods would miss.
     assert rounds_of(tmp_path / "trained")[-1]["clusters"] > 120
+    assert samecar.load(tmp_path / "trained").card.made["verdict"] == "better"
 
 
 def test_a_convnext_keeps_its_first_two_stages(target_town, tmp_path):

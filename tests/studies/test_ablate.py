@@ -1,4 +1,6 @@
 import json
+import shutil
+import sys
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -6,12 +8,14 @@ import numpy as np
 import pytest
 
 import samecar
+from samecar.data import decoding
 from samecar.engine.checkpoints import Checkpoint
 from samecar.methods.dual_view import DualView
 from samecar.methods.method import Method
+from samecar.studies import code
 from samecar.studies.study import Row, Study
 from tests import miniatures
-from tests.quick import as_options, rounds_of, weights_of
+from tests.quick import as_options, both_precisions, rounds_of, weights_of
 from tests.studies.support import TINY, TINY_STYLE, rows_of
 
 # The first stage is frozen, so it takes the second for training to show in the weights.
@@ -74,9 +78,20 @@ def stages(tmp_path, name):
     ],
     ids=["dual-view", "cross-style"],
 )
+@both_precisions
 def test_a_row_that_shares_stages_is_the_same_as_a_run_of_its_own(
-    ablate, source_town, target_town, tmp_path, method, first, second, shared
+    ablate,
+    source_town,
+    target_town,
+    tmp_path,
+    monkeypatch,
+    precision,
+    method,
+    first,
+    second,
+    shared,
 ):
+    monkeypatch.setenv("SAMECAR_PRECISION", precision)
     settings = SMALL | method
     _, line = ablate(first, second, data=target_town, source=source_town, settings=settings)
     assert stages(tmp_path, shared) == stages(tmp_path, "pre-training") == 1
@@ -157,14 +172,36 @@ def test_only_a_row_with_labels_sees_them_and_only_where_there_are_any(ablate, v
     assert [line.row for line in table.lines] == ["blind"]
 
 
-def test_an_edited_method_is_trained_again(ablate, tmp_path, monkeypatch):
+@pytest.mark.parametrize("edited", ["mine.py", "my_loss.py", "samecar/losses/memory.py"])
+def test_a_row_is_trained_again_after_an_edit_to_any_of_its_code(
+    ablate, tmp_path, monkeypatch, edited
+):
     monkeypatch.chdir(tmp_path)
-    folders = set()
-    for remark in ("", "# edited"):
-        code = f"from samecar.methods import Method\nclass Mine(Method): ...\n{remark}"
-        (tmp_path / "edited.py").write_text(code)
-        folders.add(ablate({"method": "edited:Mine", "training.rounds": 0})[0].folders[0])
-    assert len(folders) == 2
+    monkeypatch.syspath_prepend(tmp_path)
+    for module in ("mine", "my_loss"):
+        monkeypatch.delitem(sys.modules, module, raising=False)
+    monkeypatch.setattr(code, "_PACKAGE", shutil.copytree(code._PACKAGE, tmp_path / "samecar"))
+    Path("my_loss.py").write_text("WEIGHT = 1")
+    lazily = "def weight():\n    from my_loss import WEIGHT\n"
+    Path("mine.py").write_text(
+        f"from samecar.methods import Method\nclass Mine(Method): ...\n{lazily}"
+    )
+
+    def folder():
+        return ablate({"method": "mine:Mine", "training.rounds": 0})[0].folders[0]
+
+    first = folder()
+    Path("unrelated.py").touch()
+    assert folder() == first
+    Path(edited).write_text(Path(edited).read_text() + "\n# edited")
+    assert folder() != first
+
+
+def test_a_study_decodes_only_the_images_that_it_uses(ablate, target_town, monkeypatch):
+    decoded, to_square = [], decoding.to_square
+    monkeypatch.setattr(decoding, "to_square", lambda *a: decoded.append(1) or to_square(*a))
+    ablate({"training.rounds": 0, "most_images": 20}, data=target_town)
+    assert len(decoded) == 20 + 6 * 9
 
 
 def test_the_documented_study_and_method_run(samecar_cli, veri, tmp_path, monkeypatch):

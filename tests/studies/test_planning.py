@@ -1,17 +1,18 @@
 import pytest
 
 from samecar.data.read import read
-from samecar.studies.materials import Materials
+from samecar.studies.data import StudyData
 from samecar.studies.planning import plan
 from samecar.studies.study import Study
+from samecar.workflows.datasets import Decoder
 
 
 @pytest.fixture
 def settings_of(source_town, tmp_path):
     def planned(name, **common):
         crops, study = read(source_town), Study.read(name)
-        materials = Materials(crops.without_labels(), crops, crops, [], tmp_path)
-        entries = plan(study, common, materials, tmp_path, study.chosen([]), seeds=1)
+        data = StudyData(crops.without_labels(), crops, crops, [], Decoder(tmp_path))
+        entries = plan(study, common, data, tmp_path, study.chosen([]), seeds=1)
         assert len(entries) == len(study.rows)
         return [entry.tasks[0].request.settings for entry in entries]
 

@@ -10,12 +10,13 @@ from samecar.engine.devices import Devices
 from samecar.errors import TrainingError
 from samecar.networks.translators import Discriminator, Generator
 from samecar.style.cycle_gan import CycleGAN, Style
-from samecar.style.steadying import POOL_SIZE, Pool
+from samecar.style.image_pool import POOL_SIZE, ImagePool
 from samecar.style.translation import write_translation
 
 
 @pytest.fixture
-def gan(source_town, tmp_path):
+def gan(source_town, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAMECAR_PRECISION", "fp32")
     images = Subset.whole(decode(samecar.read(source_town), 32, tmp_path / "cache"))
     style = Style(width=4, blocks=1, light=False, load=32, patch=32, batch=2, cycle=10, identity=5)
     return CycleGAN(images, images, style, Devices(), seed=0)
@@ -29,8 +30,6 @@ def test_the_published_networks_have_the_published_sizes():
 
 
 def test_one_pass_gives_each_network_the_gradient_of_its_own_objective(gan):
-    if gan.devices.hardware.bf16:
-        pytest.skip("needs fp32")
     random = np.random.default_rng(0)
     x, y = (gan.patches(gan.source.images, random) for _ in range(2))
     g, f = gan.target.generator, gan.source.generator
@@ -48,7 +47,7 @@ def test_one_pass_gives_each_network_the_gradient_of_its_own_objective(gan):
 
 def test_the_pool_returns_an_old_image_half_of_the_time():
     images = torch.arange(1050.0).view(-1, 1, 1, 1).expand(-1, 3, 1, 1)
-    age = (images - Pool(1).exchange(images, np.random.default_rng(0)))[:, 0, 0, 0]
+    age = (images - ImagePool(1).exchange(images, np.random.default_rng(0)))[:, 0, 0, 0]
     assert not age[:POOL_SIZE].any()
     assert (age[POOL_SIZE:] > 0).float().mean() == pytest.approx(0.5, abs=0.05)
 

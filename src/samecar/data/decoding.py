@@ -11,14 +11,14 @@ import numpy as np
 from filelock import FileLock
 from pydantic import BaseModel
 
-from samecar.arrays import Ints, Pixels, Texts
+from samecar.arrays import Ints, Mask, Pixels, Texts
 from samecar.data.crops import Crops, Skipped, texts
 from samecar.data.images import load_rgb, to_square
 from samecar.data.sampling import sample_of
 from samecar.data.skipping import announce, refuse_too_many
 from samecar.data.streaming import each_readable
 from samecar.errors import InputError
-from samecar.fingerprints import file_digest
+from samecar.fingerprints import digest, file_digest
 from samecar.progress import with_progress
 from samecar.storage import read_record, replacing, write_record
 
@@ -39,11 +39,12 @@ class Decoded:
     @property
     def fingerprint(self) -> str:
         """A hash of the images and of how vehicle, camera and track group them."""
-        crops = self.crops
-        hasher = hashlib.sha256("".join(self.digests).encode())
-        for groups in (crops.vehicle_codes(), crops.camera_codes(), crops.track_codes()):
-            hasher.update(b"unknown" if groups is None else groups.astype("<i8").tobytes())
-        return hasher.hexdigest()
+        return _hash(self.crops, self.digests)
+
+    @property
+    def time_fingerprint(self) -> str:
+        """Apart from `fingerprint`, so that runs and translations that lack it still match."""
+        return digest(None if self.crops.time is None else self.crops.time.tolist())
 
 
 class _Contents(BaseModel):
@@ -58,12 +59,9 @@ class _Contents(BaseModel):
 def decode(crops: Crops, size: int, folder: Path, most: int | None = None) -> Decoded:
     """Decode into `folder`, unless they are there already. With `most`, only a random sample."""
     skipped: list[Skipped] = []
-    found = dict(with_progress(each_readable(crops, file_digest, skipped), "Reading", len(crops)))
-    # Labels order only the copies of one image.
-    labels = [column for column in (crops.camera, crops.track, crops.vehicle) if column is not None]
-    order = sorted(found, key=lambda row: (found[row], *(column[row] for column in labels)))
-    rows = np.array(order, dtype=np.int64)[sample_of(len(order), most)]
-    digests = texts(found[row] for row in rows)
+    rows, digests = _in_content_order(crops, skipped)
+    sample = sample_of(len(rows), most)
+    rows, digests = rows[sample], digests[sample]
 
     key = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
     path = folder / f"{key}-{size}.pixels"
@@ -74,7 +72,8 @@ def decode(crops: Crops, size: int, folder: Path, most: int | None = None) -> De
 
     readable = np.array([name not in contents.unreadable for name in digests], dtype=bool)
     skipped += [
-        Skipped(crops.paths[row], contents.unreadable[found[row]]) for row in rows[~readable]
+        Skipped(crops.paths[row], contents.unreadable[name])
+        for row, name in zip(rows[~readable], digests[~readable], strict=True)
     ]
     refuse_too_many(crops.root, skipped, len(crops))
     kept = replace(crops.take(rows[readable]), skipped=(*crops.skipped, *skipped))
@@ -82,6 +81,28 @@ def decode(crops: Crops, size: int, folder: Path, most: int | None = None) -> De
     pixels = np.memmap(path, np.uint8, "r", shape=(len(kept), size, size, 3))
     shapes = np.array(contents.shapes, dtype=np.int64)
     return Decoded(kept, pixels, shapes, digests[readable], rows[readable])
+
+
+def content_hash(crops: Crops, flags: Mask | None = None) -> str:
+    """Hash the files, their labels, their times and a flag for each, without decoding any."""
+    rows, digests = _in_content_order(crops, [])
+    columns = [column[rows].tolist() for column in (crops.time, flags) if column is not None]
+    return digest([_hash(crops.take(rows), digests), columns])
+
+
+def _in_content_order(crops: Crops, skipped: list[Skipped]) -> tuple[Ints, Texts]:
+    found = dict(with_progress(each_readable(crops, file_digest, skipped), "Reading", len(crops)))
+    # These order only the copies of one image.
+    ties = [c for c in (crops.camera, crops.track, crops.vehicle, crops.time) if c is not None]
+    rows = sorted(found, key=lambda row: (found[row], *(column[row] for column in ties)))
+    return np.array(rows, dtype=np.int64), texts(found[row] for row in rows)
+
+
+def _hash(crops: Crops, digests: Texts) -> str:
+    hasher = hashlib.sha256("".join(digests).encode())
+    for groups in (crops.vehicle_codes(), crops.camera_codes(), crops.track_codes()):
+        hasher.update(b"unknown" if groups is None else groups.astype("<i8").tobytes())
+    return hasher.hexdigest()
 
 
 def _stored(path: Path, size: int) -> _Contents | None:

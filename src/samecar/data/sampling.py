@@ -1,15 +1,9 @@
-"""Batches of a few images each of several vehicles."""
+"""P x K batches: a few images each of several vehicles."""
 
 import numpy as np
 
 from samecar.arrays import Ints
-
-
-def members(labels: Ints) -> list[Ints]:
-    """Return the rows of each label in use, in order. Rows labelled -1 are in none."""
-    rows = np.flatnonzero(labels >= 0)
-    rows = rows[np.argsort(labels[rows], kind="stable")]
-    return np.split(rows, np.flatnonzero(np.diff(labels[rows])) + 1) if len(rows) else []
+from samecar.data.groups import members
 
 
 def sample_of(count: int, most: int | None, seed: int = 0) -> Ints:
@@ -35,7 +29,7 @@ class Sampler:
     def _spread(self, rows: Ints, count: int, random: np.random.Generator) -> Ints:
         rows = random.permutation(rows)
         by_camera = members(self.cameras[rows] + 1)
-        turn = np.empty(len(rows))
-        for places in by_camera:
-            turn[places] = np.arange(len(places)) + random.random()
-        return np.resize(rows[np.argsort(turn)], count)
+        order = np.empty(len(rows))
+        for indices in by_camera:
+            order[indices] = np.arange(len(indices)) + random.random()
+        return np.resize(rows[np.argsort(order)], count)

@@ -1,1 +1,1 @@
-"""The one training loop, with its run folder, devices, pace and checkpoints."""
+"""The one training loop, with its run folder, devices, time budget and checkpoints."""

@@ -21,6 +21,8 @@ from torch.overrides import TorchFunctionMode
 
 from samecar.arrays import Floats
 from samecar.data.subset import Subset
+from samecar.errors import InputError
+from samecar.model.inference import encoder_for
 from samecar.networks.embedder import Embedder
 from samecar.networks.hardware import Hardware
 from samecar.progress import with_progress
@@ -28,11 +30,17 @@ from samecar.progress import with_progress
 Value = TypeVar("Value")
 Function = Callable[[Tensor], Tensor]
 
+_IMAGES_A_READ = 384
+
 
 class Devices:
-    """The device of this process, and its link to the others that torchrun started."""
+    """The device of this process, and its link to the others that torchrun started.
 
-    def __init__(self) -> None:
+    `device` is a name such as "cpu" or "cuda:1". By default it is the best one here.
+    """
+
+    def __init__(self, device: str | None = None) -> None:
+        chosen = Hardware.of(device).device
         # Fabric would advise rounding fp32 products on a GPU, and whitening needs them exact.
         logging.getLogger("lightning_fabric.utilities.rank_zero").setLevel(logging.WARNING)
         self.count = int(os.getenv("WORLD_SIZE", "1"))
@@ -40,14 +48,20 @@ class Devices:
         strategy = "ddp" if self.count > 1 else "auto"
         # Left to guess, Fabric would take a lone process in a SLURM job for one of many.
         cluster = LightningEnvironment() if self.count == 1 else None
+        if chosen.index is not None and here > 1:
+            raise InputError(f"Under torchrun, give --device {chosen.type} with no number.")
         self.fabric = Fabric(
-            devices=here, num_nodes=self.count // here, strategy=strategy, plugins=cluster
+            accelerator=chosen.type,
+            devices=here if chosen.index is None else [chosen.index],
+            num_nodes=self.count // here,
+            strategy=strategy,
+            plugins=cluster,
         )
         self.fabric.launch()
         self.hardware = Hardware.of(self.fabric.device)
         self.is_first = self.fabric.is_global_zero
 
-    def agree(self, value: Value) -> Value:
+    def broadcast(self, value: Value) -> Value:
         """Return the first process's value, once it has one."""
         return self.fabric.broadcast(value)
 
@@ -60,17 +74,14 @@ class Devices:
             with _WholeBatchNorm(self):
                 return self._join(network(images[share]).float(), share, len(images))
 
-    def embed(self, network: Function, images: Subset) -> Floats:
-        """Run a network without gradients over all the images."""
-        share = self.share(len(images))
-        rows = np.arange(len(images))[share]
-        step = self.hardware.batch_size(images.size)
-        results = np.empty(0, np.float32)
-        for start in with_progress(range(0, max(len(rows), 1), step), "Embedding"):
-            batch = self.hardware.apply(network, images.pixels(rows[start : start + step]))
-            if start == 0:
-                results = np.empty((len(rows), *batch.shape[1:]), np.float32)
-            results[start : start + step] = batch
+    def embed(self, network: Embedder, images: Subset, *, head: bool = True) -> Floats:
+        """Embed the images as the stored model would. Without `head`, stop at the features."""
+        encode = encoder_for(network, self.hardware, head=head)
+        mine = images.take(np.arange(len(images))[self.share(len(images))])
+        results = np.empty((len(mine), network.dimension if head else sum(network.widths)), "f")
+        for start in with_progress(range(0, len(mine), _IMAGES_A_READ), "Embedding"):
+            rows = slice(start, start + _IMAGES_A_READ)
+            results[rows] = encode(mine.pixels(rows))
         return self.concatenate(results)
 
     def concatenate(self, mine: np.ndarray) -> np.ndarray:
@@ -83,10 +94,6 @@ class Devices:
         )
         start = int(counts[:rank].sum())
         return self._join(rows, slice(start, start + len(mine)), int(counts.sum())).cpu().numpy()
-
-    def infer(self, network: Embedder, images: Subset) -> Floats:
-        """Embed all the images as the stored model would."""
-        return self.embed(self.hardware.for_inference(network), images)
 
     def total(self, tensor: Tensor) -> Tensor:
         """Sum over the processes."""

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-Figures = dict[str, float]
+Metrics = dict[str, float]
 Losses = dict[str, Tensor]
 
 
@@ -20,9 +20,12 @@ class Learner(nn.Module, ABC):
     """
 
     optimisers: list[Optimizer]
+    rounds: int
+    steps: int
+    """In each round. Under a time budget, both counts are only a guide."""
 
-    def start_round(self, progress: float, random: Generator) -> Figures:
-        """Refresh the labels, and return any figures for the log."""
+    def start_round(self, progress: float, random: Generator) -> Metrics:
+        """Refresh the labels, and return any metrics for the log."""
         return {}
 
     @abstractmethod

@@ -3,15 +3,16 @@
 import math
 import zlib
 from collections.abc import Callable, Iterable
-from time import perf_counter
 
 import numpy as np
 import torch
 
+from samecar.engine.budget import Budget, stopwatch
 from samecar.engine.checkpoints import Checkpoint
 from samecar.engine.devices import Devices
-from samecar.engine.learner import Figures, Learner, Losses
-from samecar.engine.pace import Pace
+from samecar.engine.learner import Learner, Losses, Metrics
+from samecar.engine.run import Run
+from samecar.engine.state import StageState
 from samecar.errors import TrainingError
 from samecar.progress import say, with_progress
 
@@ -19,57 +20,87 @@ from samecar.progress import say, with_progress
 _STEPS_BETWEEN_CHECKS = 25
 
 
+def run_stage(
+    stage: str,
+    learner: Learner,
+    run: Run,
+    *,
+    seed: int,
+    budget: Budget,
+    share: float = 1.0,
+    observe: Callable[[], Metrics] = dict,
+) -> None:
+    """Train one stage of a run from its checkpoint, in `share` of the time that is left."""
+    elapsed = stopwatch()
+    state = StageState(learner.rounds, learner.steps, run.devices.broadcast(budget.share(share)))
+    with run.lock(stage):
+        checkpoint = run.checkpoint(stage)
+        train(
+            learner,
+            state,
+            stage=stage,
+            devices=run.devices,
+            checkpoint=checkpoint,
+            seed=seed,
+            observe=observe,
+        )
+    # What follows draws the same numbers, whether the stage was trained here or restored.
+    torch.manual_seed(seed)
+    # Charge for what an earlier process spent on this stage, and not for waiting or monitoring.
+    budget.charge(state.spent - elapsed())
+
+
 def train(
     learner: Learner,
-    pace: Pace,
+    state: StageState,
     *,
     stage: str,
     devices: Devices,
     checkpoint: Checkpoint,
     seed: int,
-    observe: Callable[[], Figures] = dict,
-) -> list[Figures]:
-    """Train from the checkpoint, if there is one, and return the figures of each round.
+    observe: Callable[[], Metrics] = dict,
+) -> list[Metrics]:
+    """Train from the checkpoint, if there is one, and return the metrics of each round.
 
-    `observe` adds figures after each round. Nothing reads them, and its time is not counted.
+    `observe` adds metrics after each round. Nothing reads them, and its time is not counted.
     """
     devices.hardware.prepare(learner)
-    history = checkpoint.restore(learner, pace)
-    if history and not pace.finished:
+    history = checkpoint.restore(learner, state)
+    if history and not state.finished:
         say(f"{stage}: going on after round {len(history)}.")
     first = len(history)
 
-    while not pace.finished:
+    while not state.finished:
         # Each round has its own seed, so no random state needs saving.
-        random = np.random.default_rng([seed, zlib.crc32(stage.encode()), pace.rounds_done])
+        random = np.random.default_rng([seed, zlib.crc32(stage.encode()), state.rounds_done])
         torch.manual_seed(int(random.integers(2**63)))
         clock = _stopwatch(devices)
-        figures = learner.start_round(pace.progress, random)
-        steps = pace.steps_of_round(clock)
+        metrics = learner.start_round(state.progress, random)
+        steps = state.steps_of_round(clock)
         if len(history) == first:
-            steps = pace.with_estimate(stage, steps, refresh=clock())
-        shown = with_progress(steps, f"{stage}, round {len(history) + 1}", pace.steps)
-        figures |= take_steps(learner, shown, devices, random)
-        if pace.finished:
+            steps = state.with_estimate(stage, steps, refresh=clock())
+        shown = with_progress(steps, f"{stage}, round {len(history) + 1}", state.steps)
+        metrics |= take_steps(learner, shown, devices, random)
+        if state.finished:
             learner.finish()
-        figures["seconds"] = clock()
-        pace.spent += figures["seconds"]
-        history.append(figures | observe())
+        metrics["seconds"] = clock()
+        state.spent += metrics["seconds"]
+        history.append(metrics | observe())
         if devices.is_first:
-            checkpoint.save(learner, pace, history)
+            checkpoint.save(learner, state, history)
         listed = ", ".join(f"{name} {value:.4g}" for name, value in history[-1].items())
-        say(f"{stage}, round {len(history)} ({min(pace.progress, 1):.0%}): {listed}")
+        say(f"{stage}, round {len(history)} ({min(state.progress, 1):.0%}): {listed}")
     return history
 
 
 def _stopwatch(devices: Devices) -> Callable[[], float]:
-    began = perf_counter()
-    return lambda: devices.agree(perf_counter() - began)
+    elapsed = stopwatch()
+    return lambda: devices.broadcast(elapsed())
 
 
 def take_steps(
     learner: Learner, steps: Iterable[float], devices: Devices, random: np.random.Generator
-) -> Figures:
+) -> Metrics:
     """Take a step at each progress, and return the mean losses."""
     groups = [group for optimiser in learner.optimisers for group in optimiser.param_groups]
     losses: list[Losses] = []
@@ -87,7 +118,7 @@ def take_steps(
     return _finite_means(losses) | {"steps": len(losses)}
 
 
-def _finite_means(losses: list[Losses]) -> Figures:
+def _finite_means(losses: list[Losses]) -> Metrics:
     means = {name: torch.stack([step[name] for step in losses]).mean().item() for name in losses[0]}
     if not all(map(math.isfinite, means.values())):
         raise TrainingError(

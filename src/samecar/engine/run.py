@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 
 from samecar.engine.checkpoints import Checkpoint
 from samecar.engine.devices import Devices
-from samecar.engine.learner import Figures
+from samecar.engine.learner import Metrics
 from samecar.errors import InputError, some
 from samecar.settings import flatten
 from samecar.storage import (
@@ -36,6 +37,8 @@ class Request(BaseModel):
     settings: dict[str, Any]
     inputs: dict[str, str] = {}
     """A fingerprint of each set of images and each file that the result depends on."""
+    samecar: str | None = None
+    """The version that began the run. The first release did not record it."""
 
 
 class Run:
@@ -65,33 +68,33 @@ class Run:
 
     def begin(self, inputs: dict[str, str]) -> None:
         """Bind the folder to these inputs, unless it was begun with others."""
-        request = self._request.model_copy(update={"inputs": inputs})
+        request = self._request.model_copy(update={"inputs": inputs, "samecar": version("samecar")})
         self._refuse_another(request)
         if self.devices.is_first and not (self.folder / RUN_FILE).exists():
             write_record(self.folder / RUN_FILE, request)
 
-    def home(self, stage: str) -> Path:
+    def stage_folder(self, stage: str) -> Path:
         """The folder for all that a stage makes."""
         return self.folder
 
     @contextmanager
-    def turn(self, stage: str) -> Iterator[None]:
-        """Be the only run that writes in a stage's home. This one shares it with none."""
+    def lock(self, stage: str) -> Iterator[None]:
+        """Keep other runs out of a stage's folder. Only a study's runs share such folders."""
         yield
 
     def checkpoint(self, stage: str) -> Checkpoint:
-        path = self.home(stage) / "checkpoints" / f"{slug(stage)}.safetensors"
+        path = self.stage_folder(stage) / "checkpoints" / f"{slug(stage)}.safetensors"
         return self._stages.setdefault(stage, Checkpoint(path, saved=self.write_log))
 
-    def history(self) -> dict[str, list[Figures]]:
-        """The figures of each round of each stage that this process has reached."""
+    def history(self) -> dict[str, list[Metrics]]:
+        """The metrics of each round of each stage that this process has reached."""
         return {stage: checkpoint.history() for stage, checkpoint in self._stages.items()}
 
     def write_log(self) -> None:
         lines = [
-            json.dumps({"stage": stage, "round": number, **figures}) + "\n"
+            json.dumps({"stage": stage, "round": number, **metrics}) + "\n"
             for stage, rounds in self.history().items()
-            for number, figures in enumerate(rounds, start=1)
+            for number, metrics in enumerate(rounds, start=1)
         ]
         with replacing(self.folder / "rounds.jsonl") as partial:
             partial.write_text("".join(lines))
@@ -107,6 +110,18 @@ class Run:
             raise InputError(f"{self.folder} exists and is not a run. Choose another --out.")
 
 
+def inherited_settings(folder: Path, method: str, preset: str) -> dict[str, Any] | None:
+    """Return the settings of a run that another version began, whose preset may have changed."""
+    if not (folder / RUN_FILE).is_file():
+        return None
+    stored = read_record(folder / RUN_FILE, Request)
+    is_same_recipe = [stored.settings.get(name) for name in ("method", "preset")] == [
+        method,
+        preset,
+    ]
+    return stored.settings if is_same_recipe and stored.samecar != version("samecar") else None
+
+
 def slug(stage: str) -> str:
     """Spell a stage's name for a file."""
     return stage.lower().replace(" ", "-")
@@ -120,6 +135,7 @@ def _differences(stored: Request, asked: Request) -> list[str]:
         f"{k} was {then[k]}, and is now {now[k]}" for k in then if then[k] != now.get(k, then[k])
     ]
     if asked.inputs:
-        names = sorted(stored.inputs.keys() | asked.inputs.keys())
+        unrecorded = set() if stored.samecar else {"time column"}
+        names = sorted((stored.inputs.keys() | asked.inputs.keys()) - unrecorded)
         found += [f"its {k} differs" for k in names if stored.inputs.get(k) != asked.inputs.get(k)]
     return found

@@ -9,8 +9,8 @@ their clusters apart. On balance it is a little low, and a stricter quantile all
 import numpy as np
 
 from samecar.arrays import Doubles, Floats, Ints, Mask
+from samecar.clustering.bridging import bridge
 from samecar.model.calibration import CAUTIOUS, FALSE_MATCHES, Calibration, stretched
-from samecar.neighbours.bridging import bridge
 from samecar.neighbours.clustering import pseudo_labels
 
 _MOST_IMAGES = 20_000

@@ -11,8 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from samecar.arrays import Floats, Ints, unit_rows
-from samecar.data.cues import group_means
-from samecar.data.sampling import members
+from samecar.data.groups import group_means, members
 from samecar.settings import Section
 from samecar.tensors import send
 
@@ -58,10 +57,10 @@ class ProxyMemory:
     def update(self, embeddings: Tensor, rows: Ints) -> None:
         """Move each image's proxy towards it, one image after another. Call after `backward`."""
         proxies = self.proxy_of[rows]
-        # Different proxies move at once, so a batch takes a few turns and not one an image.
-        turns = np.tril(proxies[:, None] == proxies, -1).sum(1)
-        for turn in members(turns):
-            images, theirs = self._send(np.stack([turn, proxies[turn]]))
+        # Different proxies move at once, so a batch takes a few passes and not one an image.
+        repeats = np.tril(proxies[:, None] == proxies, -1).sum(1)
+        for batch in members(repeats):
+            images, theirs = self._send(np.stack([batch, proxies[batch]]))
             moved = embeddings[images].lerp(self.proxies[theirs], self.settings.momentum)
             self.proxies[theirs] = F.normalize(moved)
 

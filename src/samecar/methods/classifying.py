@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from samecar.arrays import Ints, unit_rows
-from samecar.data.cues import group_means
+from samecar.data.groups import group_means
 from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
 from samecar.engine.learner import Losses

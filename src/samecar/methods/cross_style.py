@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import Literal
 
 from samecar.data.subset import Subset
+from samecar.engine.budget import Budget
 from samecar.engine.devices import Devices
+from samecar.engine.loop import run_stage
+from samecar.engine.run import Run
 from samecar.methods.classifying import Classifying
 from samecar.methods.job import Exhibit, Job
 from samecar.methods.method import Method
@@ -115,8 +118,26 @@ def translator(
     """Make an untrained CycleGAN. Projected discriminators see through the ImageNet backbone."""
     style, stages = settings.style, dict.fromkeys((1, 2, 3), 1.0)
     early = Architecture(backbone=settings.network.backbone, size=style.patch, stages=stages)
-    eyes = Model.create(early, settings.weights).network if style.projected else None
-    return CycleGAN(source, target, style, devices, settings.seed, eyes)
+    backbone = Model.create(early, settings.weights).network if style.projected else None
+    return CycleGAN(source, target, style, devices, settings.seed, backbone)
+
+
+def translate(
+    source: Subset,
+    target: Subset,
+    settings: CrossStyleSettings,
+    run: Run,
+    folder: Path,
+    budget: Budget,
+    share: float,
+) -> None:
+    """Train CycleGAN as a stage of the run, and write the translated source in `folder`."""
+    gan = translator(source, target, settings, run.devices)
+    run_stage("Translating", gan, run, seed=settings.seed, budget=budget, share=share)
+    with run.lock("Translating"):
+        if run.devices.broadcast(not (folder / RECORD_FILE).exists()):
+            write_translation(gan, folder)
+            run.devices.fabric.barrier()
 
 
 def _settings(job: Job) -> CrossStyleSettings:
@@ -127,12 +148,7 @@ def _settings(job: Job) -> CrossStyleSettings:
 def _translated(job: Job, source: Subset) -> Subset:
     settings, folder = _settings(job), _folder(job)
     if settings.translation is None:
-        gan = translator(source, job.target, settings, job.devices)
-        job.run_stage("Translating", gan, settings.style.pace, share=0.35)
-        with job.run.turn("Translating"):
-            if job.devices.agree(not (folder / RECORD_FILE).exists()):
-                write_translation(gan, folder)
-                job.devices.fabric.barrier()
+        translate(source, job.target, settings, job.run, folder, job.budget, share=0.35)
     translation = Translation.open(folder, source)
     text = (
         "The source, redrawn in the target's style and then back again. "
@@ -143,4 +159,4 @@ def _translated(job: Job, source: Subset) -> Subset:
 
 
 def _folder(job: Job) -> Path:
-    return _settings(job).translation or job.run.home("Translating") / "translation"
+    return _settings(job).translation or job.run.stage_folder("Translating") / "translation"

@@ -13,7 +13,7 @@ from torch.func import functional_call
 from samecar.arrays import Ints
 from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
-from samecar.engine.learner import Figures, Losses, descend, total
+from samecar.engine.learner import Losses, Metrics, descend, total
 from samecar.losses.meta import look_ahead
 from samecar.methods.angled import Angled, AnglePretraining, DualViewSettings
 from samecar.methods.job import Job
@@ -73,13 +73,13 @@ class DualView(Angled, Method):
             "The stripes, margin, beta and classifiers are our choices: the paper gives none.",
         ]
 
-    def start_round(self, progress: float, random: Generator) -> Figures:
-        figures = super().start_round(progress, random)
+    def start_round(self, progress: float, random: Generator) -> Metrics:
+        metrics = super().start_round(progress, random)
         # Where too few images have an angle, the dense yaw gives the orientations.
         binnings = orientations(self.angles, self.settings.bins), views(self.yaws)
         chosen = split_by_orientation(binnings, self.labels >= 0, self.settings.split, random)
         self.sides = [Sampler(np.where(side, self.labels, -1)) for side in (chosen, ~chosen)]
-        return figures
+        return metrics
 
     def losses(self, embeddings: Tensor, rows: Ints) -> Losses:
         return super().losses(embeddings, rows) | self.angle_loss(embeddings, rows)

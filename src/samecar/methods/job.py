@@ -1,44 +1,56 @@
-"""All that a method is given to work with."""
+"""The frozen context that a method trains in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from time import perf_counter
-from typing import TYPE_CHECKING
 
-import torch
+import numpy as np
 from PIL import Image
 
-from samecar.arrays import Floats
-from samecar.data.cues import Cues
-from samecar.data.decoding import Decoded
+from samecar.arrays import Floats, unit_rows
+from samecar.clustering.metadata import Metadata
+from samecar.clustering.whitening import project
+from samecar.data.descriptors import describe
 from samecar.data.subset import Subset
+from samecar.engine.budget import Budget
 from samecar.engine.devices import Devices
-from samecar.engine.learner import Figures, Learner
-from samecar.engine.loop import train
-from samecar.engine.pace import Pace
+from samecar.engine.features import FeatureCache
+from samecar.engine.learner import Learner, Metrics
+from samecar.engine.loop import run_stage
 from samecar.engine.run import Run
 from samecar.methods.settings import Settings
 from samecar.networks.embedder import Embedder
 from samecar.viewpoint.angles import off_axis
 from samecar.viewpoint.labels import label_viewpoints
 
-if TYPE_CHECKING:
-    from samecar.methods.trainer import Trainer
-
 
 @dataclass(frozen=True)
 class Exhibit:
-    """Something that a method wants in the report, with captioned rows of pictures."""
+    """A section that a method adds to the report, with captioned rows of pictures."""
 
     title: str
     text: str
     rows: list[tuple[str, list[Image.Image]]] = field(default_factory=list)
 
 
-@dataclass
+class EmbeddingLearner(Learner):
+    """A learner whose result is an embedding network."""
+
+    network: Embedder
+
+    @property
+    def result(self) -> Embedder:
+        """The network that this stage hands on."""
+        return self.network
+
+
+@dataclass(frozen=True)
 class Job:
-    """The network to improve, and the images to do it with. `target` has no vehicles."""
+    """The images, settings and budget for `Method.pretrain` or `Method.adapt`.
+
+    Each of those gets a job of its own, and trains that job's private copy of the network in place.
+    When adapting, `target` has no vehicle labels and no held-out images.
+    """
 
     settings: Settings
     run: Run
@@ -46,66 +58,48 @@ class Job:
     target: Subset
     source: Subset | None = None
     boxes: Path | None = None
-    deadline: float | None = None
-    """When training must be over, by `perf_counter`, if there is a budget."""
-    monitor: Callable[[Embedder], Figures] | None = None
+    budget: Budget = field(default_factory=Budget)
+    monitor: Callable[[Embedder], Metrics] = lambda network: {}
     exhibits: list[Exhibit] = field(default_factory=list)
-    _cues: dict[Decoded, Cues] = field(default_factory=dict, init=False)
+    cache: FeatureCache = field(default_factory=FeatureCache)
 
     @property
     def devices(self) -> Devices:
         return self.run.devices
 
+    def train(self, stage: str, learner: EmbeddingLearner, share: float = 1.0) -> None:
+        """Train the network for one stage, which gets `share` of the time that is left."""
+        run_stage(
+            stage,
+            learner,
+            self.run,
+            seed=self.settings.seed,
+            budget=self.budget,
+            share=share,
+            observe=lambda: self.monitor(learner.result),
+        )
+        self.network.load_state_dict(learner.result.state_dict())
+
     def embed(self, network: Embedder, images: Subset) -> Floats:
-        """Embed as training does, which leaves out the projection."""
-        return self.devices.embed(self.devices.hardware.for_inference(network).features, images)
+        """Return the features that the losses train, which come before colours and whitening."""
+        return self.cache.get(network, images, self.devices)
 
-    def cues(self, images: Subset, *, yaws: bool = False) -> Cues:
-        """Read the cues once for a whole set, whichever of its images are asked for."""
-        whole = images.decoded
-        if whole not in self._cues:
-            found = Cues.of(Subset.whole(whole))
-            # Unlike machines may round differently, and all must draw the same batches.
-            views, cameras = self.devices.agree((found.views, found.cameras))
-            self._cues[whole] = Cues(found.colours, views, cameras)
-        turns = off_axis(label_viewpoints(whole).yaw) if yaws else None
-        return replace(self._cues[whole], turns=turns).take(images.rows)
+    def final_embeddings(self, network: Embedder, images: Subset) -> Floats:
+        """Return what the saved model would, from features that are often in the cache."""
+        features = self.with_colours(network, self.embed(network, images), images)
+        return unit_rows(project(network.projection, features))
 
-    def train(self, stage: str, trainer: "Trainer", share: float = 1.0) -> None:
-        """Train the network for a stage, which gets `share` of the time that is left."""
+    def with_colours(self, network: Embedder, features: Floats, images: Subset) -> Floats:
+        """Return what the network's projection receives."""
+        weight = network.design.colour
+        return np.hstack([features, weight * self.metadata(images).colours]) if weight else features
 
-        def observe() -> Figures:
-            return self.monitor(trainer.result) if self.monitor else {}
-
-        pace = Pace(trainer.plan.rounds, trainer.steps_a_round)
-        self.run_stage(stage, trainer, pace, share, observe)
-        self.network.load_state_dict(trainer.result.state_dict())
-
-    def run_stage(
-        self,
-        stage: str,
-        learner: Learner,
-        pace: Pace,
-        share: float,
-        observe: Callable[[], Figures] = dict,
-    ) -> None:
-        """Train anything under this run's folder, seed and budget."""
-        began = perf_counter()
-        if self.deadline is not None:
-            pace.seconds = self.devices.agree(max(share * (self.deadline - began), 1.0))
-        with self.run.turn(stage):
-            train(
-                learner,
-                pace,
-                stage=stage,
-                devices=self.devices,
-                checkpoint=self.run.checkpoint(stage),
-                seed=self.settings.seed,
-                observe=observe,
-            )
-        # What follows draws the same numbers, whether the stage was trained here or restored.
-        torch.manual_seed(self.settings.seed)
-        if self.deadline is not None:
-            # Charge for what an earlier process spent on this stage, and not for waiting or
-            # monitoring.
-            self.deadline += perf_counter() - began - pace.spent
+    def metadata(self, images: Subset, *, yaws: bool = False) -> Metadata:
+        """Describe the images. With `yaws`, the part detector finds their viewpoints too."""
+        whole = Subset.whole(images.decoded)
+        colours, outlines, cameras = describe(whole.decoded)
+        # Unlike machines may round differently, and all must draw the same batches.
+        cameras, outlines = self.devices.broadcast((cameras, outlines))
+        angles = off_axis(label_viewpoints(whole.decoded).yaw) if yaws else None
+        times = whole.decoded.crops.time
+        return Metadata(cameras, outlines, colours, whole.tracks, times, angles).take(images.rows)

@@ -1,7 +1,6 @@
-"""Self-training on pseudo-labels: the outline that every method fills in."""
+"""Self-training on pseudo-labels: the base class of every method."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -9,11 +8,12 @@ from numpy.random import Generator
 from torch import Tensor
 
 from samecar.arrays import Floats, Ints
+from samecar.clustering.labeller import PseudoLabeller
+from samecar.clustering.whitening import project
 from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
-from samecar.engine.learner import Figures, Losses
+from samecar.engine.learner import Losses, Metrics
 from samecar.losses.memory import ProxyMemory
-from samecar.methods.clusters import Clusterer
 from samecar.methods.job import Job
 from samecar.methods.settings import ON_A_GPU, Preset, Settings, Training
 from samecar.methods.trainer import Trainer
@@ -59,23 +59,38 @@ class Method(Trainer):
         """Say where the `paper` preset still differs from the paper."""
         return []
 
-    def start_round(self, progress: float, random: Generator) -> Figures:
+    def start_round(self, progress: float, random: Generator) -> Metrics:
         embeddings = self.job.embed(self.result, self.images)
-        known = self.images.vehicles
-        # Unlike machines may round differently, and all must draw the same batches.
-        agree = self.job.devices.agree
-        self.labels = agree(self.cluster(embeddings, progress)) if known is None else known
+        if self.images.vehicles is not None:
+            self.labels = self.images.vehicles
+        else:
+            # Unlike machines may round differently, and all must draw the same batches.
+            self.labels = self.job.devices.broadcast(self.cluster(embeddings, progress))
+            if self.result.design.projection:
+                self.refit_projection(embeddings)
         self.memory = self.make_memory(embeddings)
         self.sampler = self.make_sampler()
         clusters = len(np.unique(self.labels[self.labels >= 0]))
         return {"clusters": clusters, "unclustered": int((self.labels < 0).sum())}
 
     def cluster(self, embeddings: Floats, progress: float) -> Ints:
-        return self.clusterer.cluster(embeddings)
+        """Return the pseudo-labels. A network with a projection is clustered after whitening.
 
-    @cached_property
-    def clusterer(self) -> Clusterer:
-        return Clusterer(self.cues, self.job.settings)
+        Each round's labels improve the whitening, which improves the next round's labels.
+        """
+        labeller = self.make_labeller(progress)
+        if self.result.design.projection:
+            features = self.job.with_colours(self.result, embeddings, self.images)
+            layer = self.result.projection
+            if not progress:
+                layer = self.whitening(features, labeller.fit_predict(features, self.metadata))
+            embeddings = project(layer, features)
+        return labeller.fit_predict(embeddings, self.metadata)
+
+    def make_labeller(self, progress: float) -> PseudoLabeller:
+        settings = self.job.settings
+        colour = 0 if settings.network.projection else settings.colour
+        return PseudoLabeller(settings.clustering, settings.centring, colour, strict=True)
 
     def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
         settings = self.job.settings.memory

@@ -6,12 +6,12 @@ from numpy.random import Generator
 from torch import Tensor
 
 from samecar.arrays import Ints, Pixels, unit_rows
-from samecar.data.cues import group_means
+from samecar.clustering.labeller import PseudoLabeller
+from samecar.data.groups import group_means
 from samecar.data.subset import Subset
-from samecar.engine.learner import Figures, Losses
+from samecar.engine.learner import Losses, Metrics
 from samecar.losses.soft_labels import soft_label_loss
 from samecar.methods.classifying import Classifying
-from samecar.methods.clusters import Clusterer
 from samecar.methods.job import Job
 
 DELTA = 1 / 2
@@ -30,15 +30,16 @@ class SemiSupervised(Classifying):
         self.translated, self.predict = translated, predict
         # Cross-division belongs to fine-tuning, so that the two modules can be tried apart.
         whole = job.settings.clustering.model_copy(update={"partitions": 1})
-        settings = job.settings.model_copy(update={"clustering": whole})
-        self.clusterer = Clusterer(job.cues(job.target), settings)
+        settings = job.settings
+        self.labeller = PseudoLabeller(whole, settings.centring, settings.colour, strict=True)
         self.translated_labels = self.labels
 
-    def start_round(self, progress: float, random: Generator) -> Figures:
+    def start_round(self, progress: float, random: Generator) -> Metrics:
         # At first each target image is a class. Afterwards, each cluster is.
         classes = self.job.embed(self.network, self.job.target)
         if progress:
-            classes = unit_rows(group_means(classes, self.clusterer.cluster(classes)))
+            clusters = self.labeller.fit_predict(classes, self.job.metadata(self.job.target))
+            classes = unit_rows(group_means(classes, clusters))
         self.target_classes = self.tensor(classes)
         if self.predict:
             self.translated_labels = self._predictions()

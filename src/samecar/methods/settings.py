@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field, FilePath
 
+from samecar.clustering.settings import Clustering
+from samecar.clustering.whitening import Whitening
 from samecar.data.augment import Augmentation
 from samecar.losses.memory import Contrast
-from samecar.neighbours.grouping import Clustering
 from samecar.networks.architecture import Architecture
-from samecar.networks.whitening import Whitening
 from samecar.settings import Section
 
 Preset = Literal["cpu", "thorough", "gpu", "paper"]
@@ -32,6 +32,7 @@ class Training(Section):
 
 AS_PUBLISHED = {
     "clustering": {"k1": 30, "k2": 6, "eps": 0.6, "min_samples": 4, "camera_penalty": 0},
+    "clustering.adaptive": False,
     "augment": {"scale": (1, 1), "shift": 0.04, "shear": 0, "brightness": 0},
     "network.stages": {4: 1},
     "network.last_stride": 1,
@@ -73,4 +74,6 @@ class Settings(Section):
     colour: float = Field(0.5, ge=0)
     """The weight of a colour histogram beside the centred features."""
     whitening: Whitening = Whitening()
+    yaws: bool = False
+    """Whether the part detector's viewpoints count as a nuisance factor, as cameras do."""
     augment: Augmentation = Augmentation()

@@ -1,5 +1,6 @@
 """What all training of an embedding network has in common."""
 
+import copy
 from abc import abstractmethod
 from functools import cached_property
 
@@ -7,21 +8,23 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
 
 from samecar.arrays import Floats, Ints, Pixels
-from samecar.data.cues import Cues
+from samecar.clustering.metadata import Metadata
 from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
-from samecar.engine.learner import Learner, Losses, descend
+from samecar.engine.learner import Losses, descend
 from samecar.engine.schedules import SCHEDULES
-from samecar.methods.job import Job
+from samecar.methods.job import EmbeddingLearner, Job
 from samecar.methods.settings import Training
-from samecar.networks.embedder import Embedder
 from samecar.tensors import send
 
+_BATCHES_FOR_STATISTICS, _IMAGES_EACH = 4, 64
 
-class Trainer(Learner):
-    """Draws a batch from `sampler`, augments and embeds it, and descends the sum of `losses`."""
+
+class Trainer(EmbeddingLearner):
+    """Each step draws a batch from `sampler`, augments and embeds it, and minimises `losses`."""
 
     sampler: Sampler
     labels: Ints
@@ -29,6 +32,8 @@ class Trainer(Learner):
     def __init__(self, job: Job, images: Subset, plan: Training) -> None:
         super().__init__()
         self.job, self.images, self.plan = job, images, plan
+        self.rounds = plan.rounds
+        self.steps = plan.steps or -(-len(images) // (plan.vehicles * plan.views))
         self.hardware = job.devices.hardware
         self.network = self.hardware.prepare(job.network).train()
         _freeze(self.network.backbone, plan.frozen)
@@ -39,18 +44,9 @@ class Trainer(Learner):
             else torch.optim.SGD(weights, plan.rate, momentum=0.9, weight_decay=plan.decay)
         ]
 
-    @property
-    def result(self) -> Embedder:
-        """The network that this stage hands on."""
-        return self.network
-
-    @property
-    def steps_a_round(self) -> int:
-        return self.plan.steps or -(-len(self.images) // (self.plan.vehicles * self.plan.views))
-
     @cached_property
-    def cues(self) -> Cues:
-        return self.job.cues(self.images)
+    def metadata(self) -> Metadata:
+        return self.job.metadata(self.images, yaws=self.job.settings.yaws)
 
     @abstractmethod
     def losses(self, embeddings: Tensor, rows: Ints) -> Losses:
@@ -68,17 +64,18 @@ class Trainer(Learner):
 
     def finish(self) -> None:
         if self.result.design.projection:
-            self.whiten(self.with_colours(self.job.embed(self.result, self.images)), self.labels)
+            self.refit_projection(self.job.embed(self.result, self.images))
 
-    def with_colours(self, learnt: Floats) -> Floats:
-        """Return what the network's projection receives."""
-        weight = self.result.design.colour
-        return np.hstack([learnt, weight * self.cues.colours]) if weight else learnt
+    def refit_projection(self, embeddings: Floats) -> None:
+        """Fit the result's whitening to the current labels."""
+        features = self.job.with_colours(self.result, embeddings, self.images)
+        self.result.projection.load_state_dict(self.whitening(features, self.labels).state_dict())
 
-    def whiten(self, features: Floats, labels: Ints) -> None:
-        """Fit the projection, if the network has one."""
-        if isinstance(layer := self.result.projection, nn.Linear):
-            self.job.settings.whitening.fit(layer, features, labels, self.cues.nuisances)
+    def whitening(self, features: Floats, labels: Ints) -> nn.Linear:
+        """Return a projection for these features and labels, without changing the network."""
+        return self.job.settings.whitening.fit(
+            features, labels, self.metadata.nuisances, self.result.dimension, self.hardware.device
+        )
 
     def batch(self, rows: Ints, random: Generator) -> Tensor:
         return self.job.settings.augment(self.hardware.images(self.pixels(rows)), random)
@@ -92,10 +89,18 @@ class Trainer(Learner):
     def rate(self, progress: float) -> float:
         return SCHEDULES[self.plan.schedule](progress)
 
+    def fit_batch_norm(self) -> None:
+        """Estimate BatchNorm's statistics on these images, in place of ImageNet's or a source's."""
+        sample = self.images.sample(_BATCHES_FOR_STATISTICS * _IMAGES_EACH).pixels(slice(None))
+        batches = np.array_split(sample, -(-len(sample) // _IMAGES_EACH))
+        fitted = copy.deepcopy(self.network)  # `update_bn` would unfreeze the first stages.
+        update_bn(map(self.hardware.images, batches), fitted)
+        self.network.load_state_dict(fitted.state_dict())
+
 
 def _freeze(backbone: nn.Module, stages: int) -> None:
     names = [name for name, _ in backbone.named_children()]
     last = {f"layer{stages}", f"stages_{stages - 1}"}  # As ResNet and ConvNeXt name them.
-    count = max((place + 1 for place, name in enumerate(names) if name in last), default=0)
-    for place, layer in enumerate(backbone.children()):
-        layer.requires_grad_(place >= count).train(place >= count)
+    count = max((index + 1 for index, name in enumerate(names) if name in last), default=0)
+    for index, layer in enumerate(backbone.children()):
+        layer.requires_grad_(index >= count).train(index >= count)

@@ -7,17 +7,20 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from sklearn.manifold import TSNE
 
 from samecar.arrays import Floats, Ints
-from samecar.data.sampling import members
-from samecar.engine.learner import Figures
+from samecar.data.groups import members
+from samecar.engine.learner import Metrics
 from samecar.report.findings import Comparison, Monitored
+from samecar.viewpoint.angles import VIEWS, views
+from samecar.viewpoint.detector import Detector
 
 _BEFORE, _AFTER = "#8a94a0", "#1f6feb"
 _VEHICLES_MAPPED, _IMAGES_EACH = 10, 20
-_MARKERS = "os^vD<>pP*Xh"
+_MARKERS = "^P<Xv*>o"
 _TITLES = {
     "clusters": "Clusters",
     "unclustered": "Images in no cluster",
@@ -43,7 +46,7 @@ def as_svg(figure: Figure) -> bytes:
     return file.getvalue()
 
 
-def by_round(rounds: Sequence[Figures]) -> bytes:
+def by_round(rounds: Sequence[Metrics]) -> bytes:
     """Plot a stage's clusters, its total loss and any true scores."""
     lines = {
         title: [figures.get(name, np.nan) for figures in rounds]
@@ -72,7 +75,7 @@ def cmc(monitored: Monitored) -> bytes:
     return as_svg(figure)
 
 
-def feature_map(compared: Comparison, vehicles: Ints, views: Ints) -> bytes | None:
+def feature_map(compared: Comparison, vehicles: Ints) -> bytes | None:
     """Map some vehicles' embeddings with t-SNE: a colour a vehicle, and a shape a view."""
     found = sorted(members(vehicles), key=len, reverse=True)
     # The larger half, since a vehicle with two images shows little.
@@ -81,6 +84,7 @@ def feature_map(compared: Comparison, vehicles: Ints, views: Ints) -> bytes | No
         return None
     chosen = [found[place][:_IMAGES_EACH] for place in larger]
     rows = np.concatenate(chosen)
+    sides = views(Detector.load().detect(compared.images.pixels(rows))[1])
     colours = np.repeat(mpl.color_sequences["tab10"][: len(chosen)], list(map(len, chosen)), axis=0)
     figure, axes = panels(2, 4)
     for each, title, embeddings in zip(
@@ -88,12 +92,14 @@ def feature_map(compared: Comparison, vehicles: Ints, views: Ints) -> bytes | No
     ):
         tsne = TSNE(perplexity=min(10, len(rows) / len(chosen)), init="random", random_state=0)
         points = tsne.fit_transform(embeddings[rows])
-        for seen in members(views[rows]):
-            marker = _MARKERS[views[rows[seen[0]]] % len(_MARKERS)]
+        for seen in members(sides):
+            marker = _MARKERS[sides[seen[0]]]
             each.scatter(
                 points[seen, 0], points[seen, 1], c=colours[seen], marker=marker, s=30, alpha=0.85
             )
         each.set(title=title, xticks=[], yticks=[])
+    shapes = [Line2D([], [], color=_BEFORE, marker=marker, linestyle="") for marker in _MARKERS]
+    figure.legend(shapes, VIEWS, loc="outside lower center", ncols=len(VIEWS), frameon=False)
     return as_svg(figure)
 
 

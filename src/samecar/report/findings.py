@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from samecar.arrays import Floats, Ints
-from samecar.data.cues import Cues
 from samecar.data.subset import Subset
-from samecar.engine.learner import Figures
-from samecar.evaluation.evidence import Exam, Verdict
+from samecar.engine.learner import Metrics
+from samecar.evaluation.hold_out import HoldOut, Validation
 from samecar.evaluation.metrics import Scores
 from samecar.methods.job import Exhibit
 from samecar.methods.settings import Settings
@@ -27,24 +26,22 @@ class Monitored:
     """The labelled images given with `--monitor`, and both models' true scores on them."""
 
     comparison: Comparison
-    views: Ints
     before: Scores
     after: Scores
 
 
 @dataclass(frozen=True)
 class Findings:
-    """`clusters` and `cues` are for the target's images. The clusters are the new model's."""
+    """`clusters` are the new model's, for the target's images."""
 
     settings: Settings
     start: Model
     model: Model
     target: Comparison
     clusters: Ints
-    cues: Cues
-    exam: Exam
-    verdict: Verdict
-    history: dict[str, list[Figures]]
+    hold_out: HoldOut
+    validation: Validation
+    history: dict[str, list[Metrics]]
     exhibits: list[Exhibit]
     departures: list[str]
     monitored: Monitored | None

@@ -11,8 +11,8 @@ from PIL import Image
 
 from samecar.arrays import Ints
 from samecar.data.subset import Subset
-from samecar.engine.pace import duration
-from samecar.evaluation.evidence import camera_links
+from samecar.engine.state import duration
+from samecar.evaluation.hold_out import camera_links
 from samecar.report import charts, probes, strips
 from samecar.report.findings import Findings
 from samecar.report.sheets import contact_sheet
@@ -21,6 +21,8 @@ from samecar.settings import flatten
 from samecar.storage import replacing
 
 _CAMERAS_SHOWN = 30
+# Each of the images in the pairs is embedded four times.
+_IMAGES_FOR_THE_PAPER, _IMAGES_FOR_A_GLANCE = 3000, 96
 
 
 def write_report(findings: Findings, path: Path) -> None:
@@ -29,8 +31,8 @@ def write_report(findings: Findings, path: Path) -> None:
         loader=PackageLoader("samecar.report"), autoescape=True, undefined=StrictUndefined
     )
     templates.filters |= {"inline": _inline, "duration": duration, "sheet": contact_sheet}
-    target, exam = findings.target, findings.exam
-    queries = np.array([rows[0] for rows in exam.groups] or range(len(target.images)))
+    target, held_out = findings.target, findings.hold_out.groups
+    queries = np.array([rows[0] for rows in held_out] or range(len(target.images)))
     typical, doubtful = strips.cluster_strips(target.images, target.after, findings.clusters)
     page = templates.get_template("report.html").render(
         findings=findings,
@@ -52,18 +54,20 @@ def write_report(findings: Findings, path: Path) -> None:
 
 def _by_vehicle(findings: Findings) -> dict[str, Any]:
     """The figures that need vehicles: true ones with `--monitor`, and otherwise clusters."""
-    compared, vehicles, views = findings.target, findings.clusters, findings.cues.views
+    compared, vehicles = findings.target, findings.clusters
     figures: dict[str, Any] = {"feature_map": None, "distances": None}
     if monitored := findings.monitored:
-        compared, views = monitored.comparison, monitored.views
+        compared = monitored.comparison
         assert compared.images.vehicles is not None
         vehicles = compared.images.vehicles
         figures["cmc"] = charts.cmc(monitored)
         figures["rankings"] = list(strips.match_strips(compared, np.arange(len(vehicles))))
     if vehicles.max() > 0:
-        distances = probes.distances_under_changes(compared.images, vehicles, findings.model)
+        most = _IMAGES_FOR_THE_PAPER if monitored else _IMAGES_FOR_A_GLANCE
+        distances = probes.distances_under_changes(compared.images, vehicles, findings.model, most)
+        figures["pair_count"] = len(distances["unchanged"][0])
         figures["distances"] = charts.pair_distances(distances)
-        figures["feature_map"] = charts.feature_map(compared, vehicles, views)
+        figures["feature_map"] = charts.feature_map(compared, vehicles)
     return figures
 
 

@@ -6,13 +6,13 @@ import torch
 from PIL import Image, ImageEnhance
 
 from samecar.arrays import Floats, Ints
-from samecar.data.sampling import members
+from samecar.data.groups import members
 from samecar.data.subset import Subset
 from samecar.model import Model
 from samecar.report.sheets import contact_sheet
 
 _IMAGES_SHOWN = 8
-_VEHICLES, _IMAGES_EACH = 10, 4
+_PAIRS, _IMAGES_EACH = 1500, 8
 _CHANGE = 0.2
 _CHANGES = {
     "brightness": ImageEnhance.Brightness,
@@ -35,16 +35,20 @@ def attention_sheet(images: Subset, start: Model, model: Model) -> Image.Image:
 
 
 def distances_under_changes(
-    images: Subset, vehicles: Ints, model: Model
+    images: Subset, vehicles: Ints, model: Model, most_images: int
 ) -> dict[str, tuple[Floats, Floats]]:
-    """Measure like and unlike pairs, with each image changed at random by 20% up or down."""
+    """Measure up to 1,500 matching pairs and as many others, each image changed by 20%."""
     random = np.random.default_rng(0)
     found = members(vehicles)
-    chosen = random.permutation(len(found))[:_VEHICLES]
-    rows = np.concatenate([random.permutation(found[place])[:_IMAGES_EACH] for place in chosen])
+    groups = [random.permutation(found[k])[:_IMAGES_EACH] for k in random.permutation(len(found))]
+    matching = np.cumsum([len(rows) * (len(rows) - 1) // 2 for rows in groups])
+    rows = np.concatenate(groups[: np.searchsorted(matching, _PAIRS) + 1])[:most_images]
     pictures = list(map(Image.fromarray, images.pixels(rows)))
     first, second = np.triu_indices(len(rows), 1)
     same = vehicles[rows[first]] == vehicles[rows[second]]
+    count = min(_PAIRS, same.sum(), (~same).sum())
+    chosen = np.concatenate([random.permutation(np.flatnonzero(k))[:count] for k in (same, ~same)])
+    first, second, same = first[chosen], second[chosen], same[chosen]
     versions = {"unchanged": pictures} | {
         name: [change(each).enhance(1 + random.choice([-_CHANGE, _CHANGE])) for each in pictures]
         for name, change in _CHANGES.items()

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from samecar.arrays import Floats, Ints
-from samecar.data.sampling import members
+from samecar.data.groups import members
 from samecar.data.subset import Subset
 from samecar.report.findings import Comparison
 

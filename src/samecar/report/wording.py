@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from samecar.evaluation.evidence import FEWEST_GROUPS
+from samecar.evaluation.hold_out import FEWEST_GROUPS
 from samecar.report.findings import Findings
 
 
@@ -16,12 +16,12 @@ class Words(NamedTuple):
 
 def in_words(findings: Findings) -> Words:
     """Explain the verdict to someone who has no labels to check it with."""
-    verdict, images = findings.verdict, findings.target.images
+    validation, images = findings.validation, findings.target.images
     missing = [name for name in ("cameras", "tracks") if getattr(images, name) is None]
     more = "more crops or more --minutes" + "".join(f", or with {name} known" for name in missing)
     has_several = images.cameras is not None and images.cameras.any()
     across = "cameras and views" if has_several else "views"
-    if not verdict.groups:
+    if not validation.groups:
         reason = (
             f"Fewer than {FEWEST_GROUPS} vehicles that were seen across {across} could be held "
             "out of training, which is too few to judge by."
@@ -36,14 +36,14 @@ def in_words(findings: Findings) -> Words:
         )
     kind = "likely vehicles" if images.vehicles is None else "vehicles"
     reason = (
-        f"{verdict.groups} {kind} were kept out of training. At finding them across {across}, "
-        f"the new model scores {verdict.after:.0f} out of 100 and the starting model "
-        f"{verdict.before:.0f}. Chance could move that gap by {verdict.margin:.0f} points."
+        f"{validation.groups} {kind} were kept out of training. At finding them across {across}, "
+        f"the new model scores {validation.after:.0f} out of 100 and the starting model "
+        f"{validation.before:.0f}. Chance could move that gap by {validation.margin:.0f} points."
     )
-    if verdict.word == "better":
+    if validation.verdict == "better":
         advice = "Use it: samecar index builds a gallery to search, and samecar export writes ONNX."
         return Words("The new model is better.", reason, advice)
-    if verdict.word == "no better":
+    if validation.verdict == "no better":
         advice = f"Keep to the starting model, in the run's start folder. Try again with {more}."
         return Words("The new model is no better.", reason, advice)
     advice = f"Compare the top matches in the report, or try again with {more}."

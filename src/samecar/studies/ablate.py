@@ -16,7 +16,7 @@ from samecar.methods.settings import Preset
 from samecar.progress import say
 from samecar.settings import Layer, given, merge
 from samecar.storage import RUN_MARKER, exclusive, holds_other_files, replacing
-from samecar.studies.materials import Materials
+from samecar.studies.data import StudyData
 from samecar.studies.planning import Entry, plan
 from samecar.studies.plot import write_plot
 from samecar.studies.study import Study
@@ -24,18 +24,18 @@ from samecar.studies.table import Table
 from samecar.studies.tasks import ERROR_FILE
 from samecar.studies.typesetting import as_latex, as_markdown
 from samecar.studies.workers import attempt_all
-from samecar.workflows.order import Place, to_learn_from
+from samecar.workflows.datasets import Decoder, StrPath, training_crops
 
 _STUDY_MARKER = ".study"
 
 
 def ablate(
-    study: Place | Study,
-    target: Place,
+    study: StrPath | Study,
+    target: StrPath,
     *,
-    test: Place,
-    out: Place,
-    source: Place | None = None,
+    test: StrPath,
+    out: StrPath,
+    source: StrPath | None = None,
     pattern: str | None = None,
     test_pattern: str | None = None,
     source_pattern: str | None = None,
@@ -47,7 +47,8 @@ def ablate(
     methods: Sequence[str] = (),
     rows: Sequence[str] = (),
     jobs: int = 1,
-    runs: Place | None = None,
+    runs: StrPath | None = None,
+    device: str | None = None,
 ) -> Table:
     """Train each row on `target`, score it on `test`, and write the tables in the folder `out`.
 
@@ -62,36 +63,37 @@ def ablate(
     for method in methods:
         find(method)
     scored = read(Path(test), test_pattern, need_labels=True)
-    materials = Materials(
-        target=to_learn_from(target, pattern, need_labels=False),
+    data = StudyData(
+        target=training_crops(target, pattern, labelled=False),
         labelled=_with_labels(target, pattern) if any(row.labels for row in design.rows) else None,
-        source=None if source is None else to_learn_from(source, source_pattern, need_labels=True),
+        source=None if source is None else training_crops(source, source_pattern, labelled=True),
         tests=[for_scoring(scored, split) for split in splits] or [for_scoring(scored)],
-        cache=out / "cache",
+        decoder=Decoder(out / "cache"),
+        device=device,
     )
-    _check_tests(materials)
+    _check_tests(data)
     common = merge(settings or {}, given(preset=preset, minutes=minutes))
-    with _holding(out, materials.cache):
-        entries = plan(design, common, materials, Path(runs or out / "runs"), chosen, seeds)
-        table = _carry_out(design.title, entries, materials, jobs, out)
+    with _holding(out, data.decoder.folder):
+        entries = plan(design, common, data, Path(runs or out / "runs"), chosen, seeds)
+        table = _run_all(design.title, entries, data, jobs, out)
     if not any(line.results for line in table.lines):
         causes = [line.cause for line in table.lines] or ["each needs data that was not given."]
         raise TrainingError(f"No row has a result: {causes[0]}")
     return table
 
 
-def _with_labels(target: Place, pattern: str | None) -> Crops | None:
+def _with_labels(target: StrPath, pattern: str | None) -> Crops | None:
     """Subfolders might be cameras, so only labels that the data itself names will count."""
     crops = for_learning(read(Path(target), pattern))
     if crops.vehicle is not None:
         with suppress(InputError):  # Too few labels cost only the rows that need them.
-            return to_learn_from(target, pattern, need_labels=True)
+            return training_crops(target, pattern, labelled=True)
     return None
 
 
-def _check_tests(materials: Materials) -> None:
-    learnt = set(map(os.path.abspath, materials.target.files))
-    for test in materials.tests:
+def _check_tests(data: StudyData) -> None:
+    learnt = set(map(os.path.abspath, data.target.files))
+    for test in data.tests:
         protocols.plan(test)
         if seen := len(learnt.intersection(map(os.path.abspath, test.crops.files))):
             say(f"Warning: the rows learn from {seen:,} test images, which flatters their scores.")
@@ -110,14 +112,12 @@ def _holding(out: Path, cache: Path) -> Iterator[None]:
             shutil.rmtree(cache, ignore_errors=True)
 
 
-def _carry_out(
-    title: str, entries: list[Entry], materials: Materials, jobs: int, out: Path
-) -> Table:
+def _run_all(title: str, entries: list[Entry], data: StudyData, jobs: int, out: Path) -> Table:
     """The tables are written after every run, so a study that is cut short still has them."""
-    splits = [test.name for test in materials.tests]
+    splits = [test.name for test in data.tests]
     work = [(entry, task) for entry in entries for task in entry.wanted if not task.results()]
     say(f"{title}: {len(work)} of {sum(len(entry.tasks) for entry in entries)} runs to do.")
-    for number, ((entry, task), cause) in enumerate(attempt_all(work, materials, jobs), start=1):
+    for number, ((entry, task), cause) in enumerate(attempt_all(work, data, jobs), start=1):
         if cause is None:
             outcome = f"mAP {task.results()[0].scores['mAP']:.1f}"
         else:

@@ -3,24 +3,26 @@
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
 
 import torch
 from pydantic import BaseModel
 
+from samecar.engine.budget import Budget
+from samecar.engine.devices import Devices
 from samecar.engine.run import Request
 from samecar.errors import SamecarError
 from samecar.evaluation.metrics import SCORES
 from samecar.fingerprints import digest
-from samecar.methods import find
+from samecar.methods import Method, find
+from samecar.methods.job import Job
 from samecar.model import Model, load
 from samecar.model.card import CARD_FILE, MODEL_IN_RUN
-from samecar.settings import resolve
 from samecar.storage import read_record, write_record
-from samecar.studies.materials import Materials
-from samecar.studies.sharing import SharingRun, turn_at
+from samecar.studies.data import StudyData
+from samecar.studies.sharing import SharingRun, locked
+from samecar.workflows.configuration import configure
 from samecar.workflows.monitor import Monitor
-from samecar.workflows.order import Order
+from samecar.workflows.pipeline import train_model
 
 ERROR_FILE = "error.txt"
 _COST_FILE = "cost.json"
@@ -66,57 +68,49 @@ class Task:
         files = [self._result_file(test) for test in self.tests]
         return [read_record(file, Result) for file in files] if all(map(Path.exists, files)) else []
 
-    def attempt(self, materials: Materials) -> str | None:
+    def attempt(self, data: StudyData) -> str | None:
         """Do what is left to do, and return the cause if that fails."""
-        with turn_at(self.folder):
+        with locked(self.folder):
             (self.folder / ERROR_FILE).unlink(missing_ok=True)
             try:
                 if not self.results():
-                    self._carry_out(materials)
+                    self._train_and_score(data)
             except Exception as error:  # A user's method may raise anything.
                 (self.folder / ERROR_FILE).write_text(traceback.format_exc(), encoding="utf-8")
                 return cause_of(error)
         return None
 
-    def _carry_out(self, materials: Materials) -> None:
-        method = find(self.request.settings["method"])
-        run = SharingRun(self.folder, self.request, method, materials.cache)
+    def _train_and_score(self, data: StudyData) -> None:
+        method, devices = find(self.request.settings["method"]), Devices(data.device)
+        run = SharingRun(self.folder, self.request, method, devices, data.decoder.folder)
         run.begin(self.request.inputs)
         is_trained = (self.folder / MODEL_IN_RUN / CARD_FILE).exists()
-        model = load(self.folder) if is_trained else self._train(run, materials)
+        model = load(self.folder) if is_trained else self._train(method, run, data)
         cost = read_record(self.folder / _COST_FILE, Cost)
-        for test, name in zip(materials.tests, self.tests, strict=True):
-            monitor = Monitor(test, materials.images(test.crops, model.size), run.devices.infer)
+        for test, name in zip(data.tests, self.tests, strict=True):
+            monitor = Monitor(test, data.decoder.images(test.crops, model.size), devices)
             scored = monitor.scores(model.network)
             scores = {score: getattr(scored, score) for score in SCORES}
             write_record(self._result_file(name), Result(**cost.model_dump(), scores=scores))
 
-    def _train(self, run: SharingRun, materials: Materials) -> Model:
-        """Train on all the images. True scores judge the model, so none are held out."""
-        order = self._order(materials)
-        job = order.job(run)
-        if minutes := order.settings.minutes:
-            job.deadline = perf_counter() + 60 * minutes
-        order.method.pretrain(job)
-        order.learn_target(job)
+    def _train(self, method: type[Method], run: SharingRun, data: StudyData) -> Model:
+        torch.manual_seed(self.seed)
+        settings, start = configure(method, {}, self.request.settings)
+        size, inputs = settings.network.size, self.request.inputs
+        crops = data.labelled if self.request.command == "train" else data.target
+        assert crops is not None
+        target = data.decoder.images(crops, size, settings.most_images)
+        source = (
+            data.decoder.images(data.source, size) if data.source and "source" in inputs else None
+        )
+        job = Job(settings, run, start.network, target, source, budget=Budget(settings.minutes))
+        model = train_model(method, job, start).model
         run.write_log()
-        rounds = [figures for stage in run.history().values() for figures in stage]
+        rounds = [metrics for stage in run.history().values() for metrics in stage]
         seconds, steps = (sum(each[name] for each in rounds) for name in ("seconds", "steps"))
         write_record(self.folder / _COST_FILE, Cost(seconds=seconds, steps=int(steps)))
-        model = order.model_of(job.network)
         model.save(self.folder / MODEL_IN_RUN)
         return model
-
-    def _order(self, materials: Materials) -> Order:
-        method = find(self.request.settings["method"])
-        settings = resolve(method.settings_class, self.request.settings)
-        torch.manual_seed(settings.seed)
-        start = Model.create(settings.network, settings.weights)
-        source = materials.source if "source" in self.request.inputs else None
-        if self.request.command == "adapt":
-            return Order("adapt", method, settings, start, materials.target, source, None, None)
-        assert materials.labelled is not None
-        return Order("train", method, settings, start, materials.labelled, source, None, None)
 
     def _result_file(self, test: str) -> Path:
         return self.folder / f"scores-{test}.json"

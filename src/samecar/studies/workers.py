@@ -12,7 +12,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from samecar.progress import console, say
-from samecar.studies.materials import Materials
+from samecar.studies.data import StudyData
 from samecar.studies.planning import Entry
 from samecar.studies.tasks import Task, cause_of
 
@@ -20,19 +20,19 @@ Work = tuple[Entry, Task]
 
 
 def attempt_all(
-    work: Sequence[Work], materials: Materials, jobs: int
+    work: Sequence[Work], data: StudyData, jobs: int
 ) -> Iterator[tuple[Work, str | None]]:
     """Yield each task as it ends, with the cause if it failed."""
     jobs = min(jobs, len(work))
     if jobs <= 1:
         for entry, task in work:
             say(f"\n{entry.name}, seed {task.seed}")
-            yield (entry, task), task.attempt(materials)
+            yield (entry, task), task.attempt(data)
         return
     # A forked process could not use CUDA.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _settle_in, (jobs,))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (jobs,))
     try:
-        begun = {pool.submit(task.attempt, materials): (entry, task) for entry, task in work}
+        begun = {pool.submit(task.attempt, data): (entry, task) for entry, task in work}
         for future in as_completed(begun):
             crash = future.exception()
             if isinstance(crash, BrokenProcessPool):
@@ -43,7 +43,7 @@ def attempt_all(
         pool.shutdown(cancel_futures=True)
 
 
-def _settle_in(jobs: int) -> None:
+def _start_worker(jobs: int) -> None:
     """Take a share of the cores, keep quiet, and end when the study does."""
     threads = max(1, torch.get_num_threads() // jobs)
     torch.set_num_threads(threads)

@@ -9,12 +9,12 @@ from torch.nn import functional as F
 from samecar.data.subset import Subset
 from samecar.engine.devices import Devices
 from samecar.engine.learner import Learner, Losses, descend
-from samecar.engine.pace import Pace
 from samecar.engine.schedules import late_decay
+from samecar.losses.feature_matching import FeatureMatching
 from samecar.networks.embedder import Embedder
 from samecar.networks.translators import Discriminator, Generator, ProjectedDiscriminator
 from samecar.settings import Section
-from samecar.style.steadying import FeatureMatching, Pool
+from samecar.style.image_pool import ImagePool
 
 
 class Style(Section):
@@ -34,25 +34,23 @@ class Style(Section):
     identity: float = Field(1.0, ge=0)
     matching: float = Field(2.0, ge=0)
 
-    @property
-    def pace(self) -> Pace:
-        return Pace(self.rounds, self.steps)
-
 
 class Domain(nn.Module):
-    """One side's images, the generator that draws in their style, and the judge of that."""
+    """One side's images, the generator that draws in their style, and its discriminator."""
 
-    def __init__(self, images: Subset, style: Style, eyes: Embedder | None) -> None:
+    def __init__(self, images: Subset, style: Style, backbone: Embedder | None) -> None:
         super().__init__()
         self.images = images
         self.generator = Generator(style.width, style.blocks, style.light)
         self.discriminator = (
-            ProjectedDiscriminator(eyes, 4 * style.width) if eyes else Discriminator(style.width)
+            ProjectedDiscriminator(backbone, 4 * style.width)
+            if backbone
+            else Discriminator(style.width)
         )
-        self.matching = FeatureMatching(sum(eyes.widths) if eyes else 0)
-        self.pool = Pool(style.patch)
+        self.matching = FeatureMatching(sum(backbone.widths) if backbone else 0)
+        self.pool = ImagePool(style.patch)
 
-    def judge(self, images: Tensor, devices: Devices) -> tuple[Tensor, Tensor]:
+    def discriminate(self, images: Tensor, devices: Devices) -> tuple[Tensor, Tensor]:
         """Return any mean features, and the scores."""
         rows, width = devices.forward(self.discriminator, images).flatten(1), len(self.matching.gap)
         return rows[:, :width], rows[:, width:]
@@ -61,7 +59,7 @@ class Domain(nn.Module):
 class CycleGAN(Learner):
     """Learns to draw source images as the target's cameras would see them, and the reverse.
 
-    With `eyes`, the discriminators judge that network's features, and not the pixels.
+    With a `backbone`, the discriminators see its features, and not the pixels.
     """
 
     def __init__(
@@ -71,13 +69,14 @@ class CycleGAN(Learner):
         style: Style,
         devices: Devices,
         seed: int,
-        eyes: Embedder | None = None,
+        backbone: Embedder | None = None,
     ) -> None:
         super().__init__()
         torch.manual_seed(seed)
         self.style, self.devices = style, devices
-        eyes = eyes and devices.hardware.for_inference(eyes)
-        self.source, self.target = Domain(source, style, eyes), Domain(target, style, eyes)
+        self.rounds, self.steps = style.rounds, style.steps
+        backbone = backbone and devices.hardware.for_inference(backbone)
+        self.source, self.target = Domain(source, style, backbone), Domain(target, style, backbone)
         devices.hardware.prepare(self)
         self.optimisers = [
             torch.optim.Adam(self.parameters(), style.rate, (0.5, 0.999), fused=True)
@@ -99,11 +98,11 @@ class CycleGAN(Learner):
         run = self.devices.forward
         translated, kept = run(away.generator, torch.cat([ours, theirs])).chunk(2)
         away.discriminator.requires_grad_(False)
-        features, fooled = away.judge(translated, self.devices)
+        features, fooled = away.discriminate(translated, self.devices)
         away.discriminator.requires_grad_(True)
         shown = torch.cat([theirs, away.pool.exchange(translated, random)])
         (real_features, _), (real, fake) = (
-            each.chunk(2) for each in away.judge(shown, self.devices)
+            each.chunk(2) for each in away.discriminate(shown, self.devices)
         )
         return descend(
             {

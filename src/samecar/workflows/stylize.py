@@ -1,24 +1,23 @@
-"""Translate a labelled source into a target's style."""
+"""Translate a labelled source into a target's style: the first stage of `cross-style`, alone."""
 
 from pathlib import Path
 
-from samecar.data.decoding import decode
-from samecar.data.subset import Subset
+from samecar.engine.budget import Budget
 from samecar.engine.devices import Devices
-from samecar.engine.loop import train
 from samecar.engine.run import Request, Run
-from samecar.methods.cross_style import CrossStyle, CrossStyleSettings, translator
+from samecar.methods.cross_style import CrossStyle, CrossStyleSettings, translate
 from samecar.progress import say
 from samecar.report.sheets import contact_sheet
 from samecar.settings import Layer, resolve
 from samecar.storage import replacing
-from samecar.style.translation import Translation, write_translation
-from samecar.workflows.order import preset_layer, to_learn_from
+from samecar.style.translation import Translation
+from samecar.workflows.configuration import preset_layer
+from samecar.workflows.datasets import Decoder, training_crops
 
 SHEET_FILE = "sheet.jpg"
 
-# Kept back from a budget, for starting Python and writing the images.
-_WRITING_SHARE = 0.08
+# The rest of a budget is for starting Python and writing the images.
+_TRAINING_SHARE = 0.92
 
 
 def stylize(
@@ -29,23 +28,22 @@ def stylize(
     source_pattern: str | None = None,
     pattern: str | None = None,
     settings: Layer | None = None,
+    device: str | None = None,
 ) -> Translation:
     """Train CycleGAN, and write the translated source with its labels. Calling again resumes."""
     settings = settings or {}
-    chosen = resolve(CrossStyleSettings, preset_layer(CrossStyle, settings), settings)
-    both = to_learn_from(source, source_pattern, True), to_learn_from(target, pattern, False)
+    chosen = resolve(CrossStyleSettings, preset_layer(CrossStyle, settings, device), settings)
+    budget = Budget(chosen.minutes)
+    both = (
+        training_crops(source, source_pattern, labelled=True),
+        training_crops(target, pattern, labelled=False),
+    )
     used = {"style": True, "seed": True, "minutes": True, "network": {"size", "backbone"}}
     request = Request(command="stylize", settings=chosen.model_dump(mode="json", include=used))  # type: ignore[arg-type]
-    with Run.open(out, request, devices := Devices()) as run:
-        ours, theirs = (Subset.whole(decode(each, chosen.network.size, run.cache)) for each in both)
+    with Run.open(out, request, Devices(device)) as run:
+        ours, theirs = (Decoder(run.cache).images(each, chosen.network.size) for each in both)
         run.begin({"source": ours.decoded.fingerprint, "target": theirs.decoded.fingerprint})
-        gan, pace = translator(ours, theirs, chosen, devices), chosen.style.pace
-        pace.seconds = chosen.minutes and 60 * chosen.minutes * (1 - _WRITING_SHARE)
-        checkpoint = run.checkpoint("Translating")
-        train(
-            gan, pace, stage="Translating", devices=devices, checkpoint=checkpoint, seed=chosen.seed
-        )
-        write_translation(gan, out)
+        translate(ours, theirs, chosen, run, out, budget, _TRAINING_SHARE)
     translation = Translation.open(out, ours)
     with replacing(out / SHEET_FILE) as partial:
         contact_sheet(translation.examples(), cell=128).save(partial, quality=90)

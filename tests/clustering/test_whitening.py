@@ -1,8 +1,6 @@
 import numpy as np
-import torch
-from torch import nn
 
-from samecar.networks.whitening import Whitening
+from samecar.clustering.whitening import Whitening, project
 
 RANDOM = np.random.default_rng(0)
 VEHICLES, CAMERAS = np.arange(600) // 6, np.arange(600) % 3
@@ -13,9 +11,9 @@ FEATURES = np.float32(
 
 
 def whitened(features, labels, nuisances, width=12):
-    layer = nn.Linear(12, width).requires_grad_(False)
-    Whitening(ridge=0.5, nuisance=3).fit(layer, features, labels, nuisances)
-    return layer(torch.from_numpy(features)).numpy()
+    return project(
+        Whitening(ridge=0.5, nuisance=3).fit(features, labels, nuisances, width), features
+    )
 
 
 def test_products_are_those_of_the_inverse_covariance_within_clusters():

@@ -1,4 +1,4 @@
-"""Two memories that keep a generator and its discriminator from chasing each other."""
+"""CycleGAN's history of generated images (Shrivastava et al., 2017)."""
 
 import numpy as np
 import torch
@@ -7,7 +7,7 @@ from torch import Tensor, nn
 POOL_SIZE = 50
 
 
-class Pool(nn.Module):
+class ImagePool(nn.Module):
     """Past translations, so that a discriminator does not chase only the latest generator."""
 
     images: Tensor
@@ -29,25 +29,7 @@ class Pool(nn.Module):
                 self.images[self.filled] = image
                 self.filled += 1
             elif random.random() < 0.5:
-                place = int(random.integers(POOL_SIZE))
-                shown[row] = self.images[place]
-                self.images[place] = image
+                slot = int(random.integers(POOL_SIZE))
+                shown[row] = self.images[slot]
+                self.images[slot] = image
         return shown
-
-
-class FeatureMatching(nn.Module):
-    """Draws the mean features of translations to those of real images (Salimans et al., 2016).
-
-    A batch is too small to give a mean, so the gap between the two is a moving average.
-    """
-
-    gap: Tensor
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.register_buffer("gap", torch.zeros(width))
-
-    def forward(self, translated: Tensor, real: Tensor) -> Tensor:
-        difference = translated.mean(0) - real.detach().mean(0)
-        self.gap.lerp_(difference.detach(), 0.03)
-        return self.gap.clone() @ difference

@@ -1,7 +1,7 @@
 import numpy as np
 
 from samecar.arrays import unit_rows
-from samecar.neighbours.bridging import bridge
+from samecar.clustering.bridging import bridge
 
 
 def scene(vehicles, seed=0):
@@ -33,7 +33,7 @@ def test_a_cluster_with_both_sides_takes_no_third():
     assert bridged.max() == 20
 
 
-def test_footage_from_one_side_is_left_as_it_is_despite_a_few_wrong_yaws():
+def test_video_from_one_side_is_left_as_it_is_despite_a_few_wrong_yaws():
     features, labels, _ = scene(50)
     assert (bridge(features, labels, labels > 7) == labels).all()
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
 from samecar.arrays import Floats, Ints, Mask, unit_rows
-from samecar.data.cues import group_means
+from samecar.data.groups import group_means
 
 _ONE_SIDED = 0.8
 # Where all cameras face one way, a few wrong yaws must not make a second side.

@@ -10,7 +10,8 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from samecar.arrays import Floats, Ints
-from samecar.data.cues import SHRINK, group_means
+from samecar.clustering.metadata import SHRINK
+from samecar.data.groups import group_means
 from samecar.settings import Section
 
 _MOST_IMAGES = 50_000
@@ -23,8 +24,16 @@ class Whitening(Section):
     nuisance: float = Field(3.0, ge=0)
 
     @torch.no_grad()
-    def fit(self, layer: nn.Linear, features: Floats, labels: Ints, nuisances: list[Ints]) -> None:
-        """Set the layer from features, their clusters, and groupings that say nothing of those."""
+    def fit(
+        self,
+        features: Floats,
+        labels: Ints,
+        nuisances: list[Ints],
+        dimensions: int,
+        device: torch.device | str = "cpu",
+    ) -> nn.Linear:
+        """Return the map for these features, their clusters and their nuisance groups."""
+        layer = nn.utils.skip_init(nn.Linear, features.shape[1], dimensions, device=device)
         rows = np.arange(0, len(features), len(features) // _MOST_IMAGES + 1)
         tensor, mean = layer.weight.new_tensor, features.mean(0)
         centred, clustered = features[rows] - mean, rows[labels[rows] >= 0]
@@ -40,6 +49,14 @@ class Whitening(Section):
         axes = _main_axes(white, layer.out_features)
         layer.weight.copy_(torch.linalg.solve_triangular(root.T, axes, upper=True).T)
         layer.bias.copy_(-layer.weight @ tensor(mean))
+        return layer.requires_grad_(False)
+
+
+def project(layer: nn.Module, features: Floats) -> Floats:
+    """Apply a whitening to an array. A network that has none leaves it as it is."""
+    if not isinstance(layer, nn.Linear):
+        return features
+    return layer(torch.from_numpy(features).to(layer.weight)).cpu().numpy()
 
 
 def _scatter(rows: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""Pseudo-labels: which unlabelled crops are taken to show the same vehicle."""

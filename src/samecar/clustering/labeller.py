@@ -1,0 +1,94 @@
+"""The one pseudo-labeller. Training, the hold-out set and the report differ only in arguments."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samecar.arrays import Floats, Ints, unit_rows
+from samecar.clustering.bridging import bridge
+from samecar.clustering.metadata import Metadata
+from samecar.clustering.settings import Clustering
+from samecar.data.tracks import Tracks
+from samecar.errors import TrainingError
+from samecar.neighbours.clustering import pseudo_labels
+from samecar.neighbours.search import rank_neighbours
+from samecar.neighbours.space import Space
+from samecar.progress import say
+
+_FEWEST_CLUSTERS = 4
+_LARGEST_SHARE = 0.5
+_RETRIES = 4
+_NEIGHBOURS_PROBED = 4
+
+
+@dataclass(frozen=True)
+class PseudoLabeller:
+    """Clusters crops into likely vehicles.
+
+    Args:
+        settings: The neighbourhoods of the Jaccard distance and of DBSCAN.
+        centre: Whether each camera's and viewpoint's mean is first taken out of the features.
+        colour: The weight of a colour histogram beside the centred features.
+        bridges: Whether clusters of fronts are then merged with clusters of rears.
+        strict: Whether clusters that are unfit to train on are retried, and at last refused.
+    """
+
+    settings: Clustering
+    centre: bool = False
+    colour: float = 0.0
+    bridges: bool = False
+    strict: bool = False
+
+    def fit_predict(self, features: Floats, metadata: Metadata) -> Ints:
+        """Return each crop's cluster, or -1 if it is in none."""
+        if self.centre:
+            features = metadata.centre(unit_rows(features), self.colour)
+        codes = metadata.tracks if self.settings.adaptive else None
+        tracks, rows = Tracks.of_crops(features, codes, metadata.cameras, metadata.times)
+        settings, retries = self.settings, _RETRIES
+        labels = _cluster(tracks, settings)[rows]
+        while self.strict and (fault := _fault(labels, metadata.cameras)):
+            if not retries:
+                raise TrainingError(
+                    f"Stopped before training on bad clusters: {fault}. Adapting needs crops of "
+                    "several vehicles, each seen more than once."
+                )
+            say(f"Clustering again with other neighbourhoods: {fault}.")
+            settings = settings.looser() if (labels >= 0).mean() < 0.5 else settings.finer()
+            labels, retries = _cluster(tracks, settings)[rows], retries - 1
+        return bridge(features, labels, metadata.from_behind) if self.bridges else labels
+
+
+def _cluster(tracks: Tracks, settings: Clustering) -> Ints:
+    if settings.adaptive:
+        settings = settings.scaled(len(tracks) / tracks.crop_count.sum(), _seen_in_pairs(tracks))
+    options = settings.model_dump(exclude={"adaptive"})
+    labels = pseudo_labels(tracks.embedding, tracks.camera, **options)
+    # A track of several crops is a cluster even if it matches no other.
+    alone = (labels < 0) & (tracks.crop_count > 1)
+    labels[alone] = labels.max() + 1 + np.arange(alone.sum())
+    return labels
+
+
+def _seen_in_pairs(tracks: Tracks) -> bool:
+    """Whether the best match on another camera is mutual more often than the first few are."""
+    if np.ptp(tracks.camera) == 0 or len(tracks) <= 2 * _NEIGHBOURS_PROBED:
+        return False
+    space = Space.of(tracks.embedding)
+    nearest = rank_neighbours(space, 1 + _NEIGHBOURS_PROBED, tracks.camera, 2.0)[:, 1:]
+    mutual = nearest[nearest] == np.arange(len(nearest))[:, None, None]
+    return bool(mutual[:, 0, 0].mean() > mutual.any(2).mean())
+
+
+def _fault(labels: Ints, cameras: Ints) -> str | None:
+    clustered = labels >= 0
+    sizes = np.bincount(labels[clustered])
+    if len(sizes) < _FEWEST_CLUSTERS:
+        return f"the images form {len(sizes)} clusters"
+    if sizes.max() > _LARGEST_SHARE * len(labels):
+        return f"one cluster holds {sizes.max() / len(labels):.0%} of the images"
+    if len(sizes) <= len(np.unique(cameras)):
+        pairs = np.unique(np.column_stack([labels, cameras])[clustered], axis=0)
+        if len(pairs) == len(sizes) == len(np.unique(pairs[:, 1])):
+            return "each cluster is one camera's images"
+    return None

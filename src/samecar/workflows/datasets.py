@@ -1,0 +1,41 @@
+"""The crops that a run learns from: read and checked at once, and decoded when they are needed."""
+
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from samecar.data.crops import Crops
+from samecar.data.decoding import Decoded, decode
+from samecar.data.read import read
+from samecar.data.splits import for_learning
+from samecar.data.subset import Subset
+from samecar.errors import InputError
+
+StrPath = str | PathLike[str]
+
+FEWEST_IMAGES = 16
+
+
+def training_crops(data: StrPath, pattern: str | None, *, labelled: bool) -> Crops:
+    """Read the crops to train on. Unless they must be `labelled`, their labels are dropped."""
+    crops = for_learning(read(Path(data), pattern, need_labels=labelled))
+    if len(crops) < FEWEST_IMAGES:
+        raise InputError(f"{data} has {len(crops)} images, and learning needs {FEWEST_IMAGES}.")
+    if not labelled:
+        return crops.without_labels()
+    if crops.vehicle is None or not 1 < len(set(crops.vehicle)) < len(crops):
+        raise InputError(f"{data}: learning needs two vehicles or more, and some seen twice.")
+    return crops
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """Decodes into one cache folder. Asked for the same crops again, it reads no file."""
+
+    folder: Path
+    _done: dict[tuple[object, ...], Decoded] = field(default_factory=dict)
+
+    def images(self, crops: Crops, size: int, most: int | None = None) -> Subset:
+        if (key := (crops, size, most)) not in self._done:
+            self._done[key] = decode(crops, size, self.folder, most)
+        return Subset.whole(self._done[key])

@@ -1,0 +1,75 @@
+"""The end of a run: compare the new model with its start, and write both with the report."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from samecar.clustering.labeller import PseudoLabeller
+from samecar.evaluation.calibration import fit_calibration
+from samecar.evaluation.hold_out import HoldOut
+from samecar.methods import Method
+from samecar.methods.job import Job
+from samecar.model import Model
+from samecar.model.card import MODEL_IN_RUN
+from samecar.progress import say
+from samecar.report.findings import Comparison, Findings
+from samecar.report.page import write_report
+from samecar.report.wording import in_words
+from samecar.workflows.monitor import Monitor
+from samecar.workflows.pipeline import Trained
+
+REPORT_FILE = "report.html"
+START_IN_RUN = "start"
+_SETTINGS_THAT_NAME_FILES = {"weights", "detector", "translation"}
+
+
+def assess(method: type[Method], job: Job, trained: Trained, monitor: Monitor | None) -> Findings:
+    """Compare the two models on the hold-out set, and gather what the report shows."""
+    settings, target, start, model = job.settings, job.target, trained.start, trained.model
+    after, before = job.final_embeddings(model.network, target), trained.before
+    if before is None:
+        before = job.final_embeddings(start.network, target)
+    metadata, clusters = job.metadata(target), target.vehicles
+    if clusters is None:
+        is_whitened = model.card.architecture.projection is not None
+        labeller = PseudoLabeller(settings.clustering, not is_whitened, settings.colour)
+        clusters = labeller.fit_predict(after, metadata)
+    hold_out = trained.hold_out or HoldOut.choose(clusters, metadata, share=0)
+    return Findings(
+        settings=settings,
+        start=start,
+        model=model,
+        target=Comparison(target, before, after),
+        clusters=clusters,
+        hold_out=hold_out,
+        validation=hold_out.compare(before, after),
+        history=job.run.history(),
+        exhibits=job.exhibits,
+        departures=method.departures(settings) if settings.preset == "paper" else [],
+        monitored=monitor.compare(start.network, model.network) if monitor else None,
+    )
+
+
+def write_results(findings: Findings, out: Path) -> None:
+    """Save the start, the report and the model, and tell the user the verdict."""
+    images = findings.target.images
+    made = {
+        "samecar": version("samecar"),
+        "labelled": images.vehicles is not None,
+        "images": len(images),
+        "verdict": findings.validation.verdict,
+        "settings": findings.settings.model_dump(mode="json", exclude=_SETTINGS_THAT_NAME_FILES),
+    }
+    calibration = fit_calibration(
+        findings.target.after, images.cameras, images.tracks, findings.clusters
+    )
+    card = findings.model.card.model_copy(update={"made": made, "calibration": calibration})
+    findings.start.save(out / START_IN_RUN)
+    write_report(findings, out / REPORT_FILE)
+    # Last, because a model is what marks the run as finished.
+    Model(card, findings.model.network).save(out / MODEL_IN_RUN)
+    if monitored := findings.monitored:
+        for name, scores in (("before", monitored.before), ("after", monitored.after)):
+            say(f"True scores {name}: mAP {scores.mAP:.1f}, Rank-1 {scores.rank1:.1f}")
+    for departure in findings.departures:
+        say(f"Departure from the paper: {departure}")
+    say("\n".join(["", *in_words(findings), f"Report: {out / REPORT_FILE}"]))
