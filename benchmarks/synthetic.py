@@ -4,7 +4,7 @@ import numpy as np
 from scipy.fft import dct
 
 from samecar.arrays import Floats, Ints, unit_rows
-from samecar.neighbours.threads import spans
+from samecar.threads import spans
 
 CAMERAS, VIEWS, LOOK_ALIKES = 20, 8, 12
 

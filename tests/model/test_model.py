@@ -85,8 +85,8 @@ class Trap:
     [
         ({"format": 2}, "has format 2.*Upgrade samecar"),
         ({"architecture": {"backbone": "hf-hub:someone/code"}}, "is damaged: architecture"),
-        ({"architecture": {"stages": {4: 1}}}, "damaged or another's"),
-        ({}, "damaged or another's"),
+        ({"architecture": {"stages": {4: 1}}}, "damaged or belongs to another"),
+        ({}, "damaged or belongs to another"),
     ],
 )
 def test_a_newer_damaged_or_hostile_model_is_refused(small_model, tmp_path, change, message):

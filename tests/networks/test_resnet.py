@@ -2,10 +2,11 @@ import pytest
 import timm
 import torch
 
-from samecar.networks.resnet import LAYOUTS, ResNet
+from samecar.networks.resnet import ResNet
+from samecar.networks.resnet_layout import DEPTHS
 
 
-@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize("name", DEPTHS)
 def test_the_maps_are_timms(name):
     stages = [1, 3] if name == "resnet101" else [2, 4]
     theirs = timm.create_model(name, features_only=True, out_indices=stages, zero_init_last=False)

@@ -6,8 +6,10 @@ depends on the batch or on the number of threads.
 """
 
 import os
+import platform
 
 
 def are_enabled() -> bool:
     """Whether networks may use the kernels. SAMECAR_KERNELS=off leaves everything to PyTorch."""
-    return os.getenv("SAMECAR_KERNELS", "").lower() not in ("off", "0")
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return is_x86 and os.getenv("SAMECAR_KERNELS", "").lower() not in ("off", "0")

@@ -31,13 +31,22 @@ class Convolution:
         self.bias = np.zeros(self.outputs + -self.outputs % LANES, np.float32)
         self.bias[: self.outputs] = 0 if bias is None else bias
 
+    def output_shape(self, images: Floats) -> tuple[int, int, int, int]:
+        """Return the shape of `out`, whose channels are padded to a multiple of `LANES`."""
+        count, height, width, _ = images.shape
+        return count, -(-height // self.stride), -(-width // self.stride), len(self.bias)
+
     def __call__(
-        self, images: Floats, shortcut: Floats = _NO_SHORTCUT, *, relu: bool = False
+        self,
+        images: Floats,
+        shortcut: Floats = _NO_SHORTCUT,
+        *,
+        relu: bool = False,
+        out: Floats | None = None,
     ) -> Floats:
         """Convolve, add the bias and the shortcut, and then apply ReLU if asked."""
-        count, height, width, inputs = images.shape
-        out = empty((count, -(-height // self.stride), -(-width // self.stride), len(self.bias)))
-        if inputs != self.inputs or shortcut.shape not in (out.shape, _NO_SHORTCUT.shape):
+        out = empty(self.output_shape(images)) if out is None else out
+        if images.shape[3] != self.inputs or shortcut.shape not in (out.shape, _NO_SHORTCUT.shape):
             raise ValueError(f"Images of {images.shape} do not fit this convolution.")
         images, shortcut = (np.ascontiguousarray(each, np.float32) for each in (images, shortcut))
         arguments = images, self.weights, self.bias, shortcut, 0.0 if relu else _NO_FLOOR, out

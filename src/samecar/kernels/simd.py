@@ -98,13 +98,29 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write a vector to a float32 array, or round it into an int16 one."""
 
     def emit(builder: Any, pointer: Any, offset: Any, vector: Any) -> None:
-        if array.dtype == types.int16:
-            # Adding 1.5 x 2^23 leaves the rounded number in the float's lowest bits.
-            bits = builder.bitcast(builder.fadd(vector, _FLOATS([1.5 * 2**23] * LANES)), _SUMS)
-            vector = builder.trunc(bits, ir.VectorType(_INT16, LANES))
+        vector = _rounded(builder, vector) if array.dtype == types.int16 else vector
         builder.store(vector, _at(builder, pointer, offset, vector.type), align=2)
 
     return _emitting(types.none(array, types.intp, _VECTOR), emit)
+
+
+@intrinsic
+def store_pairs(_: Any, array: Any, offset: Any, even: Any, odd: Any) -> Any:
+    """Round two vectors into an int16 array, interleaved as in a panel."""
+
+    def emit(builder: Any, pointer: Any, offset: Any, *vectors: Any) -> None:
+        order = [lane // 2 + lane % 2 * LANES for lane in range(2 * LANES)]
+        halves = (_rounded(builder, each) for each in vectors)
+        pairs = builder.shuffle_vector(*halves, ir.VectorType(_INT32, 2 * LANES)(order))
+        builder.store(pairs, _at(builder, pointer, offset, _PAIRS), align=2)
+
+    return _emitting(types.none(array, types.intp, _VECTOR, _VECTOR), emit)
+
+
+def _rounded(builder: Any, vector: Any) -> Any:
+    # Adding 1.5 x 2^23 leaves the rounded number in a float's lowest bits.
+    bits = builder.bitcast(builder.fadd(vector, _FLOATS([1.5 * 2**23] * LANES)), _SUMS)
+    return builder.trunc(bits, ir.VectorType(_INT16, LANES))
 
 
 @intrinsic

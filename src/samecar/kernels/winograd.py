@@ -30,19 +30,18 @@ def convolve(
     images: Floats, weights: Panels, bias: Floats, shortcut: Floats, floor: float, out: Floats
 ) -> None:
     """Set `out` to the convolution plus `bias` and `shortcut` (if not empty), at least `floor`."""
-    count, height, width, channels = images.shape
-    corners = 4 * np.argwhere(np.ones((count, -(-height // 4), -(-width // 4)), np.bool_))
+    channels, corners = images.shape[3], tile_corners(images)
     # The spare lanes keep the 36 places from all falling in the same sets of the cache.
     pitch = _GROUP * channels + LANES
     tiles, scales = aligned(36 * pitch, np.int16), np.empty((_GROUP, 36), np.float32)
     starts = np.array([p * pitch + t * channels for p in range(36) for t in range(_GROUP)])
     products = aligned(_GROUP * 37 * LANES, np.float32)
-    scratch = aligned(36 * (channels + LANES), np.float32)
+    scratch = aligned(36 * channels, np.float32)
     panels, form = weights.values, (1, channels, 0)
     for first in range(0, len(corners), _GROUP):
         group = corners[first : first + _GROUP]
         for tile in range(len(group)):
-            _transform_window(images, group, tile, scratch)
+            transform_window(images, group, tile, 0, channels, False, scratch, 0)
             _quantise(scratch, channels, tiles, starts, scales, tile)
         for c in range(0, out.shape[3], LANES):
             for place in range(36):
@@ -59,16 +58,26 @@ def convolve(
 
 
 @inlined
-def _transform_window(images: Floats, corners: Ints, tile: int, scratch: Floats) -> None:
-    """Put a tile in `scratch`, as 36 rows of channels."""
+def tile_corners(images: Floats) -> Ints:
+    """Return each tile's image, row and column."""
+    count, height, width = images.shape[:3]
+    return np.argwhere(np.ones((count, -(-height // 4), -(-width // 4)), np.bool_))
+
+
+@inlined
+def transform_window(
+    images: Floats, corners: Ints, tile: int, first: int, count: int, is_gradient: bool,
+    out: Floats, start: int,
+) -> None:  # fmt: skip
+    """Write the tile of `count` channels from `first` at `start` in `out`, as 36 x `count`."""
     _, height, width, channels = images.shape
-    n, top, left = corners[tile, 0] // 4, corners[tile, 1] - 1, corners[tile, 2] - 1
-    pitch, line = channels + LANES, width * channels
+    n, top, left = corners[tile, 0], 4 * corners[tile, 1] - 1, 4 * corners[tile, 2] - 1
+    line = width * channels
     for j in range(6):
-        for c in range(0, channels, LANES):
-            at = (n * height + top) * line + (left + j) * channels + c
-            rows = height - top if 0 <= left + j < width else 0
-            column = _forward(
+        rows = height - top if 0 <= left + j < width else 0
+        for c in range(0, count, LANES):
+            at = (n * height + top) * line + (left + j) * channels + first + c
+            pixels = (
                 load(images, at) if top >= 0 and rows > 0 else full(0),
                 load(images, at + line) if rows > 1 else full(0),
                 load(images, at + 2 * line) if rows > 2 else full(0),
@@ -76,30 +85,30 @@ def _transform_window(images: Floats, corners: Ints, tile: int, scratch: Floats)
                 load(images, at + 4 * line) if rows > 4 else full(0),
                 load(images, at + 5 * line) if rows > 5 else full(0),
             )
+            column = _backward(pixels) if is_gradient else _forward(pixels)
             for i in range(6):
-                store(scratch, (6 * i + j) * pitch + c, column[i])
+                store(out, start + (6 * i + j) * count + c, column[i])
     for i in range(6):
-        for c in range(6 * i * pitch, 6 * i * pitch + channels, LANES):
-            d0, d1, d2, d3, d4, d5 = _six(scratch, c, pitch)
-            row = _forward(d0, d1, d2, d3, d4, d5)
+        for at in range(start + 6 * i * count, start + (6 * i + 1) * count, LANES):
+            values = _six(out, at, count)
+            row = _backward(values) if is_gradient else _forward(values)
             for j in range(6):
-                store(scratch, c + j * pitch, row[j])
+                store(out, at + j * count, row[j])
 
 
 @inlined
 def _quantise(
     scratch: Floats, channels: int, tiles: Shorts, starts: Ints, scales: Floats, tile: int
 ) -> None:
-    pitch = channels + LANES
     for place in range(36):
         squares = full(0)
-        for c in range(place * pitch, place * pitch + channels, LANES):
+        for c in range(place * channels, (place + 1) * channels, LANES):
             squares = squares + load(scratch, c) * load(scratch, c)
         scales[tile, place] = scale_for(total(squares))
     for place in range(36):
         start, inverse = starts[place * _GROUP + tile], np.float32(1) / scales[tile, place]
         for c in range(0, channels, LANES):
-            store(tiles, start + c, inverse * load(scratch, place * pitch + c))
+            store(tiles, start + c, inverse * load(scratch, place * channels + c))
 
 
 @inlined
@@ -109,7 +118,7 @@ def _transform_products(
 ) -> None:  # fmt: skip
     """Write a tile's pixels, for the `LANES` channels from `c`."""
     _, height, width, channels = out.shape
-    n, top, left = corners[tile, 0] // 4, corners[tile, 1], corners[tile, 2]
+    n, top, left = corners[tile, 0], 4 * corners[tile, 1], 4 * corners[tile, 2]
     first = tile * 37 * LANES
     for j in range(6):
         column = _inverse(_six(products, first + j * LANES, 6 * LANES))
@@ -134,8 +143,9 @@ def _six(array: Floats, at: int, step: int) -> Any:
 
 
 @inlined
-def _forward(d0: Any, d1: Any, d2: Any, d3: Any, d4: Any, d5: Any) -> Any:
+def _forward(d: Any) -> Any:
     """The paper's B transposed."""
+    d0, d1, d2, d3, d4, d5 = d
     even_a, odd_a = d4 - B * B * d2, d3 - B * B * d1
     even_b, odd_b = d4 - A * A * d2, d3 - A * A * d1
     product, both = A * A * B * B, A * A + B * B
@@ -143,6 +153,14 @@ def _forward(d0: Any, d1: Any, d2: Any, d3: Any, d4: Any, d5: Any) -> Any:
         product * d0 + (d4 - both * d2), even_a + A * odd_a, even_a - A * odd_a,
         even_b + B * odd_b, even_b - B * odd_b, product * d1 + (d5 - both * d3),
     )  # fmt: skip
+
+
+@inlined
+def _backward(d: Any) -> Any:
+    """The paper's A, applied to the four inner values."""
+    even_a, odd_a = d[1] + A * A * d[3], A * (d[2] + A * A * d[4])
+    even_b, odd_b = d[1] + B * B * d[3], B * (d[2] + B * B * d[4])
+    return d[1], even_a + odd_a, even_a - odd_a, even_b + odd_b, even_b - odd_b, d[4]
 
 
 @inlined

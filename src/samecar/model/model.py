@@ -1,14 +1,13 @@
-"""A network with its card."""
+"""A network with its card. PyTorch is imported only by what needs it."""
 
 import hashlib
-import threading
 from functools import cached_property
-from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import safetensors.torch
+import safetensors.numpy
 from numpy.typing import ArrayLike
 from safetensors import SafetensorError
 
@@ -16,50 +15,75 @@ from samecar.arrays import Floats, Pixels
 from samecar.data.images import Images
 from samecar.errors import InputError, TrainingError
 from samecar.model.card import CARD_FILE, WEIGHTS_FILE, Card, Preprocessing, model_folder
-from samecar.model.inference import Encoder, encoder_for
-from samecar.model.pixels import each_image, square_crop
+from samecar.model.inference import Encoder, encoder_for, runs_on_kernels
+from samecar.model.pixels import square_batches
+from samecar.model.weights import Weights, resnet_shapes, weights_of
 from samecar.networks.architecture import TIMM_PREFIX, Architecture
-from samecar.networks.backbone import published_settings
-from samecar.networks.embedder import Embedder
-from samecar.networks.hardware import Hardware
+from samecar.networks.gpus import means_cpu
 from samecar.settings import resolve
 from samecar.storage import read_record, replacing, write_record
+from samecar.threads import in_own_thread
 
-# numba's kernels may not be entered from two threads, and one batch uses every core anyway.
-_one_batch_at_a_time = threading.Lock()
-_BATCH = 384
+if TYPE_CHECKING:
+    from samecar.networks.embedder import Embedder
 
 
 class Model:
-    """Turns crops of vehicles into vectors whose dot product says how alike they are."""
+    """Turns crops of vehicles into embeddings, whose dot product says how alike two crops are.
 
-    def __init__(self, card: Card, network: Embedder, device: str | None = None) -> None:
-        self.card = card
-        self.network = network.eval()
-        self.size = card.architecture.size
-        self.dimension = network.dimension
-        self._hardware = Hardware.of(device)
+    Attributes:
+        card: The architecture and preprocessing, and how the model was made.
+        size: The side in pixels of the square to which each crop is resized.
+        dimension: The length of an embedding.
+    """
+
+    def __init__(
+        self, card: Card, network: "Embedder | Weights", device: str | None = None
+    ) -> None:
+        self.card, self.size = card, card.architecture.size
+        self._source = network if isinstance(network, dict) else network.eval()
+        self._hardware = None
+        if not (means_cpu(device) and runs_on_kernels(card.architecture)):
+            from samecar.networks.hardware import Hardware
+
+            self._hardware = Hardware.of(device)
+        weights = self._weights()
+        self.dimension = len(weights.get("projection.bias", weights["neck.bias"]))
+        if card.architecture.colour:
+            self.dimension = self.network.dimension
 
     @classmethod
-    def create(cls, design: Architecture, weights: Path | None = None) -> "Model":
+    def create(
+        cls, design: Architecture, weights: Path | None = None, device: str | None = None
+    ) -> "Model":
         """Start from ImageNet weights, which are downloaded unless `weights` names a copy."""
+        from samecar.networks.backbone import published_settings
+
         published = published_settings(design.backbone)
-        card = Card(
-            architecture=design,
-            preprocessing=Preprocessing(mean=published.mean, std=published.std),
-        )
-        network = Embedder(design, published.mean, published.std, pretrained=True, weights=weights)
-        return cls(card, network)
+        preprocessing = Preprocessing(mean=published.mean, std=published.std)
+        card = Card(architecture=design, preprocessing=preprocessing)
+        return cls(card, _build(card, pretrained=True, file=weights), device)
+
+    @property
+    def network(self) -> "Embedder":
+        """The PyTorch module, from N x 3 x size x size RGB in 0 to 1 to embeddings.
+
+        `embed` takes a copy of its weights on first use. After changing them, make a new
+        `Model(model.card, model.network)`.
+        """
+        if isinstance(self._source, dict):
+            self._source = _build(self.card, self._source)
+        return self._source
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for two models only if they give the same embeddings."""
+        """A hash that is the same for two models only if they give the same embeddings."""
         recipe = self.card.model_dump_json(
             include={"architecture", "preprocessing"}, exclude_defaults=True
         )
         digest = hashlib.sha256(recipe.encode())
-        for _, tensor in sorted(self.network.state_dict().items()):
-            digest.update(tensor.cpu().contiguous().numpy().data)
+        for _, array in sorted(self._weights().items()):
+            digest.update(array.data)
         return digest.hexdigest()[:16]
 
     def with_head(self, colour: float, projection: int | None) -> "Model":
@@ -68,60 +92,106 @@ class Model:
         design = self.card.architecture.model_copy(update=head)
         if design == self.card.architecture:
             return self
-        network = Embedder(design, self.card.preprocessing.mean, self.card.preprocessing.std)
-        network.load_state_dict(self.network.state_dict(), strict=False)
-        return Model(Card(architecture=design, preprocessing=self.card.preprocessing), network)
+        card = Card(architecture=design, preprocessing=self.card.preprocessing)
+        return Model(card, _build(card, self._weights(), strict=False))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the weights, then the card: a folder with a card is whole."""
-        tensors = {name: t.cpu().contiguous() for name, t in self.network.state_dict().items()}
-        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        """Write the weights and then the card, so that a folder with a card is complete."""
+        weights = self._weights()
+        if not all(np.isfinite(array).all() for array in weights.values()):
             raise TrainingError("The model has weights that are not finite, so it was not saved.")
-        with replacing(Path(folder, WEIGHTS_FILE)) as partial:
-            partial.write_bytes(safetensors.torch.save(tensors))
+        with replacing(Path(folder, WEIGHTS_FILE)) as file:
+            file.write_bytes(safetensors.numpy.save(weights))
         write_record(Path(folder, CARD_FILE), self.card)
 
     def embed(self, images: Images, *, boxes: ArrayLike | None = None, bgr: bool = False) -> Floats:
-        """Return a float32 row of length one for each image: a path, PIL image or uint8 array.
+        """Return a float32 row of length one for each image.
 
-        With `boxes`, rows of left, top, right and bottom in pixels, `images` is one frame and each
-        box gets a row. Pass `bgr=True` for arrays from OpenCV.
+        Args:
+            images: A path, open file, PIL image or uint8 array, or any number of them.
+            boxes: Rows of left, top, right and bottom, in pixels. `images` is then one frame, and
+                each box gets a row.
+            bgr: Whether arrays are in OpenCV's order of blue, green and red.
         """
-        sources = iter(each_image(images, boxes))
-        # Each image is shrunk as soon as it is decoded, so that large ones never pile up.
-        crops = (square_crop(image, self.size, bgr) for image in sources)
-        parts = [np.empty((0, self.dimension), np.float32)]
-        while batch := list(islice(crops, _BATCH)):
-            parts.append(self.embed_pixels(np.stack(batch)))
-        return np.concatenate(parts)
+        parts = map(self.embed_pixels, square_batches(images, boxes, bgr, self.size))
+        return np.concatenate([np.empty((0, self.dimension), np.float32), *parts])
 
     def embed_pixels(self, pixels: Pixels) -> Floats:
         """Embed RGB crops that already have this model's size: N x size x size x 3 bytes."""
-        with _one_batch_at_a_time:
-            return self._encoder(pixels)
+        if pixels.dtype != np.uint8 or pixels.shape[1:] != (self.size, self.size, 3):
+            raise InputError(
+                f"pixels must be N x {self.size} x {self.size} x 3 uint8, "
+                f"not {pixels.shape} {pixels.dtype}."
+            )
+        if self._hardware and self._hardware.device.type == "cpu":
+            return in_own_thread(lambda: self._encoder(pixels))
+        return self._encoder(pixels)
 
     def warm_up(self) -> None:
         """Do now the setting up that the first call to `embed` would otherwise wait for."""
         self.embed_pixels(np.zeros((1, self.size, self.size, 3), np.uint8))
 
+    def _weights(self) -> Weights:
+        return self._source if isinstance(self._source, dict) else weights_of(self._source)
+
     @cached_property
     def _encoder(self) -> Encoder:
-        return encoder_for(self.network, self._hardware)
+        if self._hardware:
+            return encoder_for(self.network, self._hardware)
+        from samecar.model.resnet_encoder import ResNetEncoder
+
+        mean, std = np.array([self.card.preprocessing.mean, self.card.preprocessing.std], "f")
+        return ResNetEncoder(self.card.architecture, self._weights(), mean, std)
 
 
 def load(source: str | PathLike[str], device: str | None = None) -> Model:
-    """Open a run, a model's folder, or a timm model as its authors published it."""
+    """Open a run, a model's folder, or a timm model as its authors published it.
+
+    Args:
+        source: A folder, or a name such as "timm/resnet18.a1_in1k".
+        device: Where to embed, such as "cpu", "cuda:1" or "mps". The default is a GPU, if any.
+    """
     name = str(source)
     if name.startswith(TIMM_PREFIX) and not Path(name).exists():
+        from samecar.networks.backbone import published_settings
+
         size = published_settings(name).input_size[-1]
         as_published = {"last_stride": 2, "stages": {4: 1}, "pooling": "average", "mirror": False}
-        model = Model.create(resolve(Architecture, as_published, {"backbone": name, "size": size}))
-        return Model(model.card, model.network, device)
+        design = resolve(Architecture, as_published, {"backbone": name, "size": size})
+        return Model.create(design, device=device)
     folder = model_folder(Path(source))
     card = read_record(folder / CARD_FILE, Card)
-    network = Embedder(card.architecture, card.preprocessing.mean, card.preprocessing.std)
     try:
-        network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
-    except (OSError, RuntimeError, SafetensorError) as error:
-        raise InputError(f"{folder / WEIGHTS_FILE} is missing, damaged or another's.") from error
+        weights = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
+        is_plain = card.architecture.is_plain_resnet
+        if is_plain and resnet_shapes(card.architecture) != {k: v.shape for k, v in weights.items()}:
+            raise RuntimeError("The shapes differ from the card's.")
+        network = weights if is_plain else _build(card, weights)
+    except (OSError, RuntimeError, KeyError, SafetensorError) as error:
+        raise InputError(
+            f"{folder / WEIGHTS_FILE} is missing, is damaged or belongs to another model."
+        ) from error
     return Model(card, network, device)
+
+
+def _build(
+    card: Card,
+    state: Weights | None = None,
+    *,
+    strict: bool = True,
+    pretrained: bool = False,
+    file: Path | None = None,
+) -> "Embedder":
+    import torch
+
+    from samecar.networks.embedder import Embedder
+
+    def build() -> Embedder:
+        mean, std = card.preprocessing.mean, card.preprocessing.std
+        network = Embedder(card.architecture, mean, std, pretrained=pretrained, weights=file)
+        if state is not None:
+            network.load_state_dict({k: torch.tensor(v) for k, v in state.items()}, strict)
+        return network.eval()
+
+    with torch.random.fork_rng(devices=[]):  # Initialising layers draws random numbers.
+        return in_own_thread(build)

@@ -1,6 +1,7 @@
 """From what a caller passes to `Model.embed` to square RGB crops."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,27 +9,42 @@ from numpy.typing import ArrayLike
 from samecar.arrays import Ints, Pixels
 from samecar.data.images import ImageLike, Images, listed, load_rgb, to_square
 from samecar.errors import InputError
+from samecar.threads import in_threads, spans
+
+_PIXELS_A_BATCH = 384 * 128 * 128
+_DECODING_THREADS = 8
 
 
-def square_crop(image: ImageLike, size: int, bgr: bool) -> Pixels:
-    """Decode and resize one image. `bgr` concerns arrays: files and PIL images know their order."""
-    pixels = to_square(load_rgb(image), size)
-    return pixels[..., ::-1] if bgr and isinstance(image, np.ndarray) else pixels
+def square_batches(
+    images: Images, boxes: ArrayLike | None, bgr: bool, size: int
+) -> Iterator[Pixels]:
+    """Yield the crops in batches. Each is shrunk once it is decoded, so large ones never pile up."""
+
+    def square(image: ImageLike) -> Pixels:
+        pixels = to_square(load_rgb(image), size)
+        # Files and PIL images know their own order of colours.
+        return pixels[..., ::-1] if bgr and isinstance(image, np.ndarray) else pixels
+
+    count = max(1, _PIXELS_A_BATCH // size**2)
+    if boxes is None and isinstance(images, Iterator) and not hasattr(images, "read"):
+        # One at a time, since a generator may reuse its frame.
+        while batch := list(map(square, islice(images, count))):
+            yield np.stack(batch)
+        return
+    sources = listed(images) if boxes is None else _cut(listed(images), boxes)
+    for span in spans(len(sources), count):
+        yield np.stack(in_threads(square, sources[span], _DECODING_THREADS))
 
 
-def each_image(images: Images, boxes: ArrayLike | None) -> Iterable[ImageLike]:
-    """Return the images one by one, or else what each box holds of the one frame."""
-    if boxes is None:
-        is_lazy = isinstance(images, Iterator) and not hasattr(images, "read")
-        return images if is_lazy else listed(images)  # type: ignore[return-value]
-    frames = listed(images)
+def _cut(frames: list[ImageLike], boxes: ArrayLike) -> list[ImageLike]:
+    """Return what each box holds of the one frame."""
     if len(frames) != 1:
         raise InputError(f"boxes= goes with one frame, and {len(frames)} images were given.")
     if isinstance(frame := frames[0], np.ndarray) and frame.ndim > 1:
         corners = _corners(boxes, frame.shape[1], frame.shape[0])
-        return (frame[top:bottom, left:right] for left, top, right, bottom in corners)
+        return [frame[top:bottom, left:right] for left, top, right, bottom in corners]
     picture = load_rgb(frame)
-    return map(picture.crop, _corners(boxes, *picture.size).tolist())
+    return list(map(picture.crop, _corners(boxes, *picture.size).tolist()))
 
 
 def _corners(boxes: ArrayLike, width: int, height: int) -> Ints:

@@ -12,7 +12,7 @@ from samecar.neighbours.exhaustive import offer_all
 from samecar.neighbours.shortlists import Shortlists, offer_pairs
 from samecar.neighbours.sketch import Sketch
 from samecar.neighbours.space import Space
-from samecar.neighbours.threads import in_threads, spans
+from samecar.threads import in_threads, spans
 
 SKETCH_WIDTH, PROPOSALS_A_PLACE = 256, 4
 ROWS_SEARCHED = (12_500, 50_000)

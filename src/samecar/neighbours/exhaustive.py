@@ -8,7 +8,7 @@ import numpy as np
 from samecar.arrays import Ints
 from samecar.neighbours.shortlists import Shortlists, offer_tile
 from samecar.neighbours.space import Space
-from samecar.neighbours.threads import in_threads, spans
+from samecar.threads import in_threads, spans
 
 TILE = 1000
 

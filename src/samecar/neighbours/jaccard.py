@@ -14,7 +14,7 @@ from scipy import sparse
 
 from samecar.arrays import Floats, Ints
 from samecar.neighbours.space import Space
-from samecar.neighbours.threads import in_threads, spans
+from samecar.threads import in_threads, spans
 
 
 class Lines(NamedTuple):

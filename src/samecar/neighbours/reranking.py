@@ -9,7 +9,7 @@ from samecar.arrays import Floats, Ints
 from samecar.neighbours.jaccard import Encoding, encode, near
 from samecar.neighbours.search import rank_neighbours
 from samecar.neighbours.space import Space
-from samecar.neighbours.threads import in_threads, spans
+from samecar.threads import in_threads, spans
 
 K1, K2, LAMBDA = 20, 6, 0.3
 FARTHEST_AMONG = 2000

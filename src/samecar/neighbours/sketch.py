@@ -10,7 +10,7 @@ from samecar.arrays import Floats, Ints, unit_rows
 from samecar.neighbours.exhaustive import TILE
 from samecar.neighbours.shortlists import Shortlists, offer_tile
 from samecar.neighbours.space import Space
-from samecar.neighbours.threads import in_threads, spans
+from samecar.threads import in_threads, spans
 
 CELL_SIZE, MOST_CELLS = 250, 4096
 _SAMPLE_A_CHANNEL, _SAMPLE_A_CELL = 32, 60

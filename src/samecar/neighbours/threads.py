@@ -1,33 +1,5 @@
-"""Spread work that releases the GIL over the cores."""
+"""Moved to `samecar.threads`."""
 
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import TypeVar
+from samecar.threads import in_threads, spans
 
-from threadpoolctl import ThreadpoolController
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
-
-def spans(count: int, size: int) -> list[slice]:
-    """Cut `range(count)` into slices of at most `size`."""
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-
-def in_threads(work: Callable[[Job], Result], jobs: Iterable[Job], most: int = 32) -> list[Result]:
-    """Do the jobs on as many threads as BLAS may use, so that OMP_NUM_THREADS is obeyed."""
-    jobs = list(jobs)
-    allowed = min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
-    threads = min(allowed, len(jobs), most)
-    if threads <= 1:
-        return [work(job) for job in jobs]
-    with _blas().limit(limits=max(1, allowed // threads)), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, jobs))
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+__all__ = ["in_threads", "spans"]

@@ -4,10 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat
 
+from samecar.networks.resnet_layout import DEPTHS
 from samecar.settings import Section
 
 TIMM_PREFIX = "timm/"
 PYCONV = "pyconvresnet50"
+GEM_FLOOR = 1e-6
+"""The least value of GeM pooling, which keeps its root's gradient finite."""
 
 
 class Architecture(Section):
@@ -31,3 +34,13 @@ class Architecture(Section):
     """The most dimensions after a last linear map, which training fits by whitening."""
     mirror: bool = True
     """Whether an embedding is averaged with that of the mirror image."""
+
+    @property
+    def family(self) -> str:
+        """The backbone without the tag of its weights, such as resnet18."""
+        return self.backbone.removeprefix(TIMM_PREFIX).partition(".")[0]
+
+    @property
+    def is_plain_resnet(self) -> bool:
+        """Whether it is a standard ResNet, without pyramids or a colour histogram."""
+        return self.family in DEPTHS and not self.pyramid and not self.colour

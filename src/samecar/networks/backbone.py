@@ -13,7 +13,9 @@ from torch import nn
 from samecar.errors import InputError
 from samecar.networks.architecture import PYCONV, TIMM_PREFIX, Architecture
 from samecar.networks.pyramid import PyConvResNet50, grow_pyramids
-from samecar.networks.resnet import LAYOUTS, ResNet
+from samecar.networks.resnet import ResNet
+from samecar.networks.resnet_layout import DEPTHS
+from samecar.networks.telemetry import no_telemetry
 
 if TYPE_CHECKING:
     from timm.models import PretrainedCfg
@@ -51,10 +53,11 @@ def build_backbone(design: Architecture, *, pretrained: bool, weights: Path | No
     """Build it, and if `pretrained`, load the file `weights` or else download the weights."""
     if design.backbone == PYCONV:
         return _pyconv(design, pretrained, weights)
-    name = design.backbone.removeprefix(TIMM_PREFIX).partition(".")[0]
-    if name in LAYOUTS and not pretrained:
-        network: Any = ResNet(name, sorted(design.stages))
+    if design.family in DEPTHS:
+        network: Any = ResNet(design.family, sorted(design.stages), design.last_stride)
         channels = network.channels
+        if pretrained:
+            network.load_state_dict(_from_timm(design, pretrained, weights).state_dict())
     else:
         network = _from_timm(design, pretrained, weights)
         channels = network.feature_info.channels()
@@ -72,6 +75,7 @@ def build_backbone(design: Architecture, *, pretrained: bool, weights: Path | No
     return Backbone(network, channels)
 
 
+@no_telemetry()
 def _from_timm(design: Architecture, pretrained: bool, weights: Path | None) -> Any:
     import timm
 

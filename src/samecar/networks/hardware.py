@@ -1,26 +1,28 @@
 """The fastest way to run a network on the device at hand."""
 
 import copy
-import ctypes
 import os
-import platform
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from samecar import kernels
 from samecar.arrays import Floats, Pixels
 from samecar.errors import InputError
-from samecar.networks.folding import fold
+from samecar.networks.gpus import has_nvidia_gpu
+from samecar.progress import say
 from samecar.tensors import send
 
 Network = TypeVar("Network", bound=nn.Module)
 
-# Pixels in a batch at inference. On a CPU, the last stage then has a whole group of Winograd tiles.
-_CPU_BATCH_PIXELS = 48 * 128 * 128
+# Pixels in a batch at inference.
+_CPU_BATCH_PIXELS = 24 * 128 * 128
 _GPU_BATCH_PIXELS = 128 * 256 * 256
 
 
@@ -50,25 +52,20 @@ class Hardware:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
-    def prepare(self, network: Network, *, fixed: bool = False) -> Network:
-        """Move the network here and switch it, in place, to the faster kernels."""
-        if self.device.type == "cpu":
-            _keep_freed_memory()
-            if not self.bf16:
-                from samecar.networks import stem, winograd
+    def prepare(self, network: Network) -> Network:
+        """Move the network to the device, and switch it in place to the faster kernels."""
+        # AMX multiplies bf16 far faster than the kernels multiply integers.
+        if self.device.type == "cpu" and kernels.are_enabled() and not _has_amx():
+            from samecar.networks.accelerating import accelerate
 
-                _share_threads()
-                winograd.accelerate(network, fixed=fixed)
-                stem.accelerate(network)
+            accelerate(network)
         return network.to(self.device)
 
     def for_inference(self, network: Network) -> Network:
-        """Return a copy that is faster still, and cannot be trained or saved."""
-        network = copy.deepcopy(network).eval().requires_grad_(False)
-        fold(network)
-        # Torch would otherwise lay the weights out like the images at each call.
-        network.to(memory_format=torch.channels_last)
-        return self.prepare(network, fixed=True)
+        """Return a prepared copy, with frozen weights."""
+        frozen = copy.deepcopy(network).eval().requires_grad_(False)
+        # Images come with their channels last, and torch would lay the weights out so at each call.
+        return self.prepare(frozen.to(memory_format=torch.channels_last))
 
     def images(self, pixels: Pixels) -> Tensor:
         """Turn N x H x W x 3 bytes into a network's input, with channels last in memory."""
@@ -87,8 +84,30 @@ class Hardware:
             return np.concatenate([function(batch).float().cpu().numpy() for batch in batches])
 
 
+def _has_amx() -> bool:
+    return torch.cpu._is_amx_tile_supported()
+
+
+@cache
 def _best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """Choose the GPU if it can be used, and say why not if there is one that cannot."""
+    best = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    if has_nvidia_gpu() and (cause := _why_no_cuda()):
+        say(f"This machine has an NVIDIA GPU, but {cause}. Using the CPU. See docs/installing.md.")
+        return torch.device("cpu")
+    return best
+
+
+def _why_no_cuda() -> str | None:
+    if torch.version.cuda is None:
+        return f"PyTorch {torch.__version__} was built without CUDA"
+    if not torch.cuda.is_available():
+        return f"its driver does not run CUDA {torch.version.cuda}, which this PyTorch needs"
+    oldest = min(int(re.sub(r"\D", "", name)) for name in torch.cuda.get_arch_list() or ["0"])
+    major, minor = torch.cuda.get_device_capability(0)
+    if 10 * major + minor < oldest:
+        return f"it is too old for PyTorch {torch.__version__} with CUDA {torch.version.cuda}"
+    return None
 
 
 def _usable(name: torch.device | str) -> torch.device:
@@ -99,21 +118,3 @@ def _usable(name: torch.device | str) -> torch.device:
     if text not in (best.type, *choices):
         raise InputError(f"There is no device '{name}' here. Choose from: {', '.join(choices)}.")
     return torch.device(text)
-
-
-def _share_threads() -> None:
-    """Give numba as many threads as torch has. It would take every core, in each process."""
-    import numba
-
-    count = torch.get_num_threads()
-    numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
-    torch.set_num_threads(count)  # Starting numba's threads resets the OpenMP that both use.
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from returning each large tensor to the system, only to fault it in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 256 << 20)
-        libc.mallopt(trim_threshold, 1 << 30)

@@ -5,20 +5,18 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-GEM_POWER = 3
-_FLOOR = 1e-6
+from samecar.networks.architecture import GEM_FLOOR
 
 
 def pool(stage: Tensor, kind: Literal["gem", "average"], stripes: int) -> Tensor:
     """Pool an N x C x H x W map in horizontal stripes, to N x (stripes x C).
 
-    GeM is the generalised mean of Radenovic et al. (TPAMI 2019).
+    GeM is the generalised mean of Radenovic et al. (TPAMI 2019), with a power of 3.
     """
     if kind == "average":
         return _stripe_means(stage, stripes)
-    # The floor keeps the root's gradient finite. On the means, it costs less than on the map.
-    means = _stripe_means(stage.relu().pow(GEM_POWER), stripes)
-    return means.clamp(min=_FLOOR**GEM_POWER).pow(1 / GEM_POWER)
+    means = _stripe_means(stage.relu().pow(3), stripes)
+    return means.clamp(min=GEM_FLOOR**3).pow(1 / 3)
 
 
 def _stripe_means(stage: Tensor, count: int) -> Tensor:

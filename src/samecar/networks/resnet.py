@@ -1,92 +1,63 @@
-"""The standard ResNets (He et al., 2016), with the layer names and results of timm's.
+"""The standard ResNets, with the layer names and results of timm's.
 
-Importing timm brings in torchvision and torch's compiler, which takes longer than all the rest of
-a search. A stored model has its own weights, so with these it opens without timm.
+Importing timm takes longer than importing PyTorch, and a stored model has its own weights.
 """
 
 from collections.abc import Sequence
 
 from torch import Tensor, nn
 
+from samecar.networks import resnet_layout as layout
 
-class BasicBlock(nn.Module):
-    """Two 3 x 3 convolutions beside a shortcut."""
 
-    expansion = 1
+class ResidualBlock(nn.Module):
+    """A basic block or a bottleneck."""
 
-    def __init__(self, inputs: int, width: int, stride: int) -> None:
+    def __init__(self, block: layout.Block) -> None:
         super().__init__()
-        self.conv1, self.bn1, self.act1 = _layers(inputs, width, 3, stride)
-        self.conv2, self.bn2, self.act2 = _layers(width, width, 3)
-        self.downsample = _shortcut(inputs, width, stride)
+        self.branch = block.branch
+        for layer in block.branch:
+            convolution, norm = _modules(layer)
+            self.add_module(layer.convolution, convolution)
+            self.add_module(layer.norm, norm)
+        self.downsample = nn.Sequential(*_modules(block.shortcut) if block.shortcut else ())
 
     def forward(self, features: Tensor) -> Tensor:
-        branch = self.bn2(self.conv2(self.act1(self.bn1(self.conv1(features)))))
-        branch += features if self.downsample is None else self.downsample(features)
-        return self.act2(branch)
-
-
-class Bottleneck(nn.Module):
-    """A 3 x 3 convolution on a quarter of the channels, beside a shortcut."""
-
-    expansion = 4
-
-    def __init__(self, inputs: int, width: int, stride: int) -> None:
-        super().__init__()
-        self.conv1, self.bn1, self.act1 = _layers(inputs, width, 1)
-        self.conv2, self.bn2, self.act2 = _layers(width, width, 3, stride)
-        self.conv3, self.bn3, self.act3 = _layers(width, 4 * width, 1)
-        self.downsample = _shortcut(inputs, 4 * width, stride)
-
-    def forward(self, features: Tensor) -> Tensor:
-        branch = self.act1(self.bn1(self.conv1(features)))
-        branch = self.bn3(self.conv3(self.act2(self.bn2(self.conv2(branch)))))
-        branch += features if self.downsample is None else self.downsample(features)
-        return self.act3(branch)
-
-
-LAYOUTS: dict[str, tuple[type[BasicBlock | Bottleneck], tuple[int, ...]]] = {
-    "resnet18": (BasicBlock, (2, 2, 2, 2)),
-    "resnet34": (BasicBlock, (3, 4, 6, 3)),
-    "resnet50": (Bottleneck, (3, 4, 6, 3)),
-    "resnet101": (Bottleneck, (3, 4, 23, 3)),
-}
+        branch = features
+        for layer in self.branch:
+            branch = getattr(self, layer.norm)(getattr(self, layer.convolution)(branch))
+            if layer is self.branch[-1]:
+                branch += self.downsample(features)
+            branch = branch.relu_()
+        return branch
 
 
 class ResNet(nn.Module):
     """It returns the maps of the given stages, and has no layers past the last of them."""
 
-    def __init__(self, name: str, stages: Sequence[int]) -> None:
+    def __init__(self, name: str, stages: Sequence[int], last_stride: int = 2) -> None:
         super().__init__()
-        block, depths = LAYOUTS[name]
         self.stages = stages
-        self.channels = [32 * 2**stage * block.expansion for stage in stages]
-        self.conv1, self.bn1, self.act1 = _layers(3, inputs := 64, 7, 2)
+        self.conv1, self.bn1 = _modules(layout.STEM)
         self.maxpool = nn.MaxPool2d(3, 2, 1)
-        for stage, depth in enumerate(depths[: max(stages)], start=1):
-            width = 32 * 2**stage
-            first = block(inputs, width, min(stage, 2))
-            inputs = width * block.expansion
-            others = (block(inputs, width, 1) for _ in range(depth - 1))
-            self.add_module(f"layer{stage}", nn.Sequential(first, *others))
+        self.layout = list(layout.stages(name, max(stages), last_stride))
+        for stage, blocks in enumerate(self.layout, start=1):
+            self.add_module(f"layer{stage}", nn.Sequential(*map(ResidualBlock, blocks)))
+        self.channels = [self.layout[stage - 1][0].branch[-1].outputs for stage in stages]
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        maps = {}
-        for name, layer in self.named_children():
-            images = layer(images)
-            if name.startswith("layer"):
-                maps[name] = images
-        return [maps[f"layer{stage}"] for stage in self.stages]
+        maps = self.first_maps(images)
+        for stage in range(len(maps), len(self.layout)):
+            maps.append(self.get_submodule(f"layer{stage + 1}")(maps[-1]))
+        return [maps[stage - 1] for stage in self.stages]
+
+    def first_maps(self, images: Tensor) -> list[Tensor]:
+        """Return the maps of the first stage, or of the first few."""
+        # After the pooling, ReLU gives the same result from a quarter of the pixels.
+        stem = self.maxpool(self.bn1(self.conv1(images))).relu()
+        return [self.get_submodule("layer1")(stem)]
 
 
-def _layers(
-    inputs: int, outputs: int, kernel: int, stride: int = 1
-) -> tuple[nn.Module, nn.Module, nn.Module]:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
-    return convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
-
-
-def _shortcut(inputs: int, outputs: int, stride: int) -> nn.Module | None:
-    if (inputs, stride) == (outputs, 1):
-        return None
-    return nn.Sequential(*_layers(inputs, outputs, 1, stride)[:2])
+def _modules(layer: layout.Layer) -> tuple[nn.Module, nn.Module]:
+    shape = layer.inputs, layer.outputs, layer.side, layer.stride, layer.side // 2
+    return nn.Conv2d(*shape, bias=False), nn.BatchNorm2d(layer.outputs)

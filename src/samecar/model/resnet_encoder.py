@@ -1,0 +1,57 @@
+"""`Embedder`'s forward pass for a plain ResNet, on the CPU kernels and without PyTorch."""
+
+import numpy as np
+
+from samecar.arrays import Floats, Pixels, unit_rows
+from samecar.kernels.convolution import Convolution
+from samecar.kernels.pooling import normalise, stripe_means
+from samecar.model.weights import Weights
+from samecar.networks import resnet_layout
+from samecar.networks.architecture import GEM_FLOOR, Architecture
+from samecar.networks.fused_resnet import FusedResNet, scale_and_shift
+from samecar.threads import in_threads, spans
+
+_PASSES_A_JOB = 8
+
+
+class ResNetEncoder:
+    """An image's row is the same to the last bit in any batch, and on any thread."""
+
+    def __init__(
+        self, design: Architecture, weights: Weights, mean: Floats, std: Floats, head: bool = True
+    ) -> None:
+        self.design = design
+        self.flips = (False, True) if design.mirror else (False,)
+        self.levels = (np.arange(256, dtype=np.float32) / 255 - mean[:, None]) / std[:, None]
+        self.backbone = FusedResNet(
+            resnet_layout.stages(design.family, max(design.stages), design.last_stride),
+            {name.removeprefix("backbone."): array for name, array in weights.items()},
+        )
+        self.neck = scale_and_shift(weights, "neck")
+        self.projection = None
+        if head and design.projection:
+            matrix = weights["projection.weight"][:, :, None, None]
+            self.projection = Convolution(matrix, weights["projection.bias"])
+
+    def __call__(self, pixels: Pixels) -> Floats:
+        if not len(pixels):
+            return self(np.zeros((1, *pixels.shape[1:]), np.uint8))[:0]
+        jobs = spans(len(pixels), _PASSES_A_JOB // len(self.flips))
+        return np.concatenate(in_threads(lambda span: self._embed(np.array(pixels[span])), jobs))
+
+    def _embed(self, pixels: Pixels) -> Floats:
+        images = (normalise(image, self.levels, flip) for image in pixels for flip in self.flips)
+        (scale, shift), parts, start = self.neck, [], 0
+        for stage, batches in enumerate(self.backbone(images), start=1):
+            if weight := self.design.stages.get(stage):
+                pooled = np.concatenate([self._pool(batch) for batch in batches])
+                own = slice(start, start := start + pooled.shape[1])
+                parts.append(weight * unit_rows(pooled * scale[own] + shift[own]))
+        rows = unit_rows(np.hstack(parts))
+        rows = unit_rows(rows.reshape(len(pixels), len(self.flips), -1).sum(axis=1))
+        return unit_rows(self.projection(rows[:, None, None])[:, 0, 0]) if self.projection else rows
+
+    def _pool(self, maps: Floats) -> Floats:
+        is_gem = self.design.pooling == "gem"
+        means = stripe_means(maps, self.design.stripes, is_gem).reshape(len(maps), -1)
+        return np.cbrt(means.clip(GEM_FLOOR**3)) if is_gem else means

@@ -1,0 +1,131 @@
+"""PyTorch layers that run on the CPU kernels, with the same weights and results to rounding."""
+
+from itertools import product, takewhile
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from samecar.arrays import Floats
+from samecar.kernels.convolution import Convolution
+from samecar.kernels.quantising import Panels
+from samecar.kernels.simd import LANES
+from samecar.kernels.weight_gradient import correlate, transform
+from samecar.networks.fused_resnet import FusedResNet
+from samecar.networks.openmp import in_parallel
+from samecar.networks.pyramid import GrownPyramid
+from samecar.networks.resnet import ResNet
+from samecar.threads import spans
+
+_IMAGES_A_JOB = 8
+
+
+def accelerate(network: nn.Module) -> None:
+    """Switch, in place, the layers that gain from the kernels."""
+    for layer in network.modules():
+        if type(layer) is ResNet and not any(type(m) is GrownPyramid for m in layer.modules()):
+            layer.__class__ = _FastResNet
+        elif type(layer) is nn.Conv2d and _gains(layer):
+            layer.__class__ = _FastConv2d
+
+
+def _gains(layer: nn.Conv2d) -> bool:
+    side, stride = layer.kernel_size[0], layer.stride[0]
+    return (
+        (layer.kernel_size, layer.stride) == ((side, side), (stride, stride))
+        and (side % 2, layer.padding) == (1, (side // 2, side // 2))
+        and (layer.dilation, layer.groups, layer.out_channels % LANES) == ((1, 1), 1, 0)
+        and (layer.padding_mode == "zeros" or (side, stride) == (3, 1))
+    )
+
+
+def _suits(images: Tensor) -> bool:
+    return images.is_cpu and images.dtype != torch.float64 and len(images) > 0
+
+
+class _FastResNet(ResNet):
+    """Its first stages run fused, as far as they neither learn nor gather statistics."""
+
+    def first_maps(self, images: Tensor) -> list[Tensor]:
+        def is_fixed(part: nn.Module) -> bool:
+            learns = torch.is_grad_enabled() and any(w.requires_grad for w in part.parameters())
+            return not (learns or part.training)
+
+        fixed = takewhile(is_fixed, self.children())
+        count = sum(isinstance(part, nn.Sequential) for part in fixed)
+        if count < 1 or images.requires_grad or not _suits(images):
+            return super().first_maps(images)
+        weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
+        fused, inputs = FusedResNet(self.layout[:count], weights), _array(images)
+        parts = in_parallel(lambda span: list(fused(inputs[span])), spans(len(inputs), 4))
+        return [
+            torch.cat([_tensor(batch) for part in parts for batch in part[stage]])
+            for stage in range(count)
+        ]
+
+
+class _FastConv2d(nn.Conv2d):
+    def forward(self, input: Tensor) -> Tensor:
+        if not _suits(input):
+            return super().forward(input)
+        if self.padding_mode == "zeros":
+            result = _Convolve.apply(input.float(), self.weight, self.stride[0])
+        else:
+            padded = F.pad(input.float(), (1, 1, 1, 1), self.padding_mode)
+            result = _Convolve.apply(padded, self.weight, 1)[..., 1:-1, 1:-1]
+        return result if self.bias is None else result + self.bias[:, None, None]
+
+
+class _Convolve(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, images: Tensor, weight: Tensor, stride: int) -> Tensor:
+        ctx.save_for_backward(images, weight)
+        ctx.stride, ctx.dtype = stride, torch.bfloat16 if torch.is_autocast_enabled("cpu") else None
+        return _convolve(images, weight, stride)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
+        (images, weight), (of_images, of_weight, _) = ctx.saved_tensors, ctx.needs_input_grad
+        is_winograd = (weight.shape[2], ctx.stride, weight.shape[1] % LANES) == (3, 1, 0)
+        # Only PyTorch's own gradients can be differentiated again, as the meta step does.
+        if not is_winograd or torch.is_grad_enabled():
+            tensors = (each.to(ctx.dtype) for each in (gradient, images, weight))
+            shape = [ctx.stride] * 2, [weight.shape[2] // 2] * 2, [1, 1], False, [0, 0], 1
+            needs = [of_images, of_weight, False]
+            return *torch.ops.aten.convolution_backward(*tensors, None, *shape, needs)[:2], None
+        return (
+            _convolve(gradient, weight.transpose(0, 1).flip(2, 3), 1) if of_images else None,
+            _weight_gradient(_array(images), _array(gradient)) if of_weight else None,
+            None,
+        )
+
+
+def _convolve(images: Tensor, weight: Tensor, stride: int) -> Tensor:
+    convolution, inputs = Convolution(weight.numpy(force=True), None, stride), _array(images)
+    shape = convolution.output_shape(inputs)
+    out = torch.empty(shape[0], shape[3], *shape[1:3], memory_format=torch.channels_last)
+    outputs = _array(out)
+    jobs = spans(len(inputs), min(_IMAGES_A_JOB, -(-len(inputs) // torch.get_num_threads())))
+    in_parallel(lambda span: convolution(inputs[span], out=outputs[span]), jobs)
+    return out
+
+
+def _weight_gradient(images: Floats, gradient: Floats) -> Tensor:
+    def panels(values: Floats) -> list[Panels]:
+        starts = range(0, values.shape[3], LANES)
+        return in_parallel(lambda c: transform(values, c, values is gradient), starts)
+
+    rows, columns = panels(gradient), panels(images)
+    out = torch.empty(gradient.shape[3], 3, 3, images.shape[3])
+    taps, blocks = out.flatten(1, 2).numpy(), product(range(len(rows)), range(len(columns)))
+    in_parallel(lambda at: correlate(rows[at[0]], columns[at[1]], taps, *at), blocks)
+    return out.permute(0, 3, 1, 2)
+
+
+def _array(images: Tensor) -> Floats:
+    return images.detach().float().permute(0, 2, 3, 1).contiguous().numpy()
+
+
+def _tensor(images: Floats) -> Tensor:
+    return torch.from_numpy(images).permute(0, 3, 1, 2)
