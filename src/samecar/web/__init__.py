@@ -1,4 +1,4 @@
-"""A gallery's web pages, and its JSON API."""
+"""A gallery's search page, and the JSON API behind it."""
 
 from samecar.errors import needs_extra
 
