@@ -1,5 +1,6 @@
 """The large, general object detector from the model hub, narrowed to vehicles."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from samecar.arrays import Doubles, Pixels
 from samecar.errors import InputError, needs_extra, some
 from samecar.networks.hardware import Hardware
+from samecar.networks.telemetry import no_telemetry
 from samecar.video.detection.boxes import (
     CLASSES,
     PERSON,
@@ -32,6 +34,7 @@ _NAMES = (
 )
 _PEOPLE = {"person", "pedestrian", "people", "rider", "bicycle"}
 _LIKELY, _CARRIED, _FILLS = 0.4, 0.2, 0.3
+_EPSILON = 1e-5  # Frozen BatchNorm's.
 _CROP_SIDE, _MARGIN, _GREY = 128, 24, 114
 
 
@@ -99,6 +102,7 @@ class Teacher:
         return np.hstack([middle - size / 2, middle + size / 2]), scores
 
 
+@no_telemetry()
 def _load(name: str) -> tuple[Any, Any]:
     with needs_extra("video"):
         from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
@@ -126,14 +130,18 @@ def _load(name: str) -> tuple[Any, Any]:
     )
 
 
-def _speed_up(model: nn.Module, hardware: Hardware) -> nn.Module:
+def _speed_up(model: Any, hardware: Hardware) -> nn.Module:
     """Fold BatchNorm, and cast the weights to bf16 once where autocast would at every call."""
-    for name, layer in list(model.named_modules()):
-        if type(layer).__name__.endswith("FrozenBatchNorm2d"):
-            plain = nn.BatchNorm2d(len(layer.weight))
-            plain.load_state_dict(layer.state_dict(), strict=False)
-            model.set_submodule(name, plain)
-    model = hardware.for_inference(model)
+    model.eval().requires_grad_(False)
+    for block in list(model.modules()):
+        for (_, layer), (name, norm) in pairwise(list(block.named_children())):
+            if type(layer) is nn.Conv2d and type(norm).__name__.endswith("FrozenBatchNorm2d"):
+                layer.weight, layer.bias = nn.utils.fuse_conv_bn_weights(
+                    layer.weight, layer.bias, norm.running_mean, norm.running_var, _EPSILON,
+                    norm.weight, norm.bias,
+                )  # fmt: skip
+                block.set_submodule(name, nn.Identity())
+    model.to(hardware.device, memory_format=torch.channels_last)
     for name, layer in list(model.named_modules()) if hardware.bf16 else ():
         if isinstance(layer, nn.Linear) and layer.out_features == 4:
             model.set_submodule(name, _FullPrecision(layer))
