@@ -51,10 +51,10 @@ def read_site(path: str | Path, *, find_videos: bool = True) -> dict[str, Camera
     shared = {"time_zone": document["time_zone"]} if "time_zone" in document else {}
     readers: dict[str, Callable[[Any], Any]] = {
         "videos": lambda value: _videos(value, path.parent) if find_videos else (),
-        "time_zone": _time_zone,
+        "time_zone": parse_zone,
         "start": _start,
         "position": _position,
-        "region": _region,
+        "region": parse_region,
         "role": _role,
     }
     cameras, starts = {}, {}
@@ -119,7 +119,8 @@ def _matches(pattern: Path, folder: Path) -> list[Path]:
     return sorted(map(Path, glob.glob(str(pattern), root_dir=folder, recursive=True)))  # noqa: PTH207
 
 
-def _time_zone(value: Any) -> tzinfo:
+def parse_zone(value: Any) -> tzinfo:
+    """Read a place or an offset. An error's message is to follow the value's name."""
     text = str(value).strip()
     if offset := _OFFSET.fullmatch(text):
         sign, hours, minutes = offset.groups("0")
@@ -152,7 +153,8 @@ def _position(value: Any) -> Point:
     return numbers[0], numbers[1]
 
 
-def _region(value: Any) -> tuple[Point, ...]:
+def parse_region(value: Any) -> tuple[Point, ...]:
+    """Read a box or a polygon. An error's message is to follow the value's name."""
     if len(box := _numbers(value)) == 4 and box[0] < box[2] and box[1] < box[3]:
         value = [[box[x], box[y]] for x, y in [(0, 1), (2, 1), (2, 3), (0, 3)]]
     corners = [_numbers(corner) for corner in value] if isinstance(value, list) else []

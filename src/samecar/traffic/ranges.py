@@ -1,0 +1,108 @@
+"""Estimates of true counts, with 95% ranges.
+
+The samples give a count's mean and spread as the linking model sees them. That model is only
+roughly right, so the range is widened for its own error, which judged legs can measure.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from samecar.arrays import Doubles, Ints
+from samecar.traffic.pairs import Pairs
+
+Z = 1.96
+
+# Standard deviations of the model's error: in the share of linked legs that are right, at the
+# least and for each unit of its own doubt; and in the number of legs that it left unlinked.
+_LEAST_ERROR, _ERROR_BY_DOUBT = 0.03, 0.25
+_UNLINKED_ERROR = 0.25
+_FALSE_ENDS_BY_DOUBT = 3.0
+_LEAST_VERDICT_VARIANCE = 0.03
+
+
+class ModelError(NamedTuple):
+    """How far the model's beliefs may be from the truth."""
+
+    mean: float
+    """By how much the share of linked legs that are right exceeds what it believes."""
+    deviation: float
+    """The standard deviation of that."""
+    overlooked: float
+    """Legs that no sample has, at most, for each leg that it believes in."""
+
+    @classmethod
+    def of(cls, legs: Pairs, tracks: int, audit: Sequence[tuple[float, bool]]) -> "ModelError":
+        """Start from a prior that grows with the model's doubt, and update it with judged legs."""
+        believed, expected = legs.probability[legs.is_matched], max(legs.probability.sum(), 1)
+        # A model that is unsure of its legs also ends trips that really go on.
+        false_ends = min(1.0, _FALSE_ENDS_BY_DOUBT * (1 - believed.sum() / expected))
+        overlooked = false_ends * (tracks - expected) / expected
+        prior = (_LEAST_ERROR + _ERROR_BY_DOUBT * (1 - believed).sum() / max(len(believed), 1)) ** 2
+        if not audit:
+            return cls(0.0, prior**0.5, overlooked)
+        probability, is_right = np.array(audit, float).T
+        surprise = is_right - probability
+        variance = max(surprise.var(), (probability * (1 - probability)).mean())
+        noise = max(variance, _LEAST_VERDICT_VARIANCE) / len(audit)
+        # Verdicts far outside the prior show that it was too narrow.
+        prior = max(prior, surprise.mean() ** 2 - noise)
+        trust = prior / (prior + noise)
+        # Legs that were judged are already put right.
+        unjudged = max(0.0, 1 - len(audit) / max(len(believed), 1))
+        mean, deviation = trust * surprise.mean(), (trust * noise) ** 0.5
+        return cls(unjudged * mean, unjudged * deviation, overlooked)
+
+    def over(self, legs: float) -> "ModelError":
+        """The error for chains of this many legs. A wrong leg moves a trip, and removes none."""
+        return ModelError(0.0, legs * math.hypot(self.mean, self.deviation, self.overlooked), 0.0)
+
+
+class Tally(NamedTuple):
+    """Pairs counted by group. The last axis of each field is the groups."""
+
+    by_labelling: Doubles
+    right: Doubles
+    """How many of the best answer's pairs the model expects to be right."""
+
+    @classmethod
+    def of(cls, pairs: Pairs, groups: Ints, group_count: int) -> "Tally":
+        counts = [np.bincount(groups[has], minlength=group_count) for has in pairs.is_in]
+        right = np.bincount(groups, pairs.probability * pairs.is_matched, group_count)
+        return cls(np.array(counts, float), right)
+
+
+class Estimate(NamedTuple):
+    """Whole numbers for each group: pairs that were linked, and the true number with its range."""
+
+    matched: Ints
+    count: Ints  # type: ignore[assignment]
+    count_low: Ints
+    count_high: Ints
+
+
+def estimate(tally: Tally, error: ModelError, most: Doubles | Ints | float) -> Estimate:
+    """Estimate each group's true count, which cannot exceed `most`."""
+    matched, samples = tally.by_labelling[0], tally.by_labelling[1:]
+    believed = samples.mean(axis=0)
+    mean = (believed + error.mean * matched).clip(0, most)
+    variance = (
+        samples.var(axis=0) * (1 + 2 / len(samples))
+        + (error.deviation * matched) ** 2
+        + (_UNLINKED_ERROR * (believed - tally.right)) ** 2
+        # Mistakes that the model does not foresee fall unevenly on the groups.
+        + (error.deviation + abs(error.mean)) * (mean + 1)
+    )
+    count, reach = round_to_total(mean), Z * np.sqrt(variance)
+    low = np.minimum(np.rint(mean - reach).clip(0), count)
+    high = np.rint(mean + np.hypot(reach, error.overlooked * mean)).clip(count, most)
+    return Estimate(*(each.astype(np.int64) for each in (matched, count, low, high)))
+
+
+def round_to_total(values: Doubles) -> Ints:
+    """Round by largest remainders, so that many small cells still add up to the total."""
+    whole = np.floor(values).astype(np.int64)
+    whole[np.argsort(whole - values, kind="stable")[: round((values - whole).sum())]] += 1
+    return whole

@@ -1,0 +1,127 @@
+"""Each vehicle's entry, exit and stay, and how many are inside."""
+
+import numpy as np
+
+from samecar.arrays import Doubles, Ints, Mask
+from samecar.traffic.flows import Columns
+from samecar.traffic.intervals import Intervals
+from samecar.traffic.linked import LinkedTracks
+from samecar.traffic.pairs import Pairs, by_vehicle, consecutive
+from samecar.traffic.ranges import ModelError, Tally, estimate
+
+STAY_MINUTES = np.array([0, 5, 15, 30, 60, 120, 240, 480, np.inf])
+
+
+class Stays:
+    """Stays between the cameras that have the roles of entry and exit."""
+
+    def __init__(self, linked: LinkedTracks, error: ModelError) -> None:
+        self._linked, self._error = linked, error
+        self._is_entry, self._is_exit = linked.has_role("entry"), linked.has_role("exit")
+        gates = np.flatnonzero(self._is_entry | self._is_exit)
+        steps = Pairs.gather(
+            [consecutive(gates[by_vehicle(each[gates])], each) for each in linked.labellings]
+        )
+        # A vehicle that enters again must have left, though no camera saw it.
+        self._ended = steps.take(self._is_entry[steps.first])
+        self._whole = self._ended.take(self._is_exit[self._ended.last])
+
+    def each(self) -> Columns:
+        """A row for each stay, and for each entry or exit that has no partner."""
+        whole, ended, count = self._whole, self._ended, len(self._is_entry)
+        first, last = whole.first[whole.is_matched], whole.last[whole.is_matched]
+        entries = np.setdiff1d(np.flatnonzero(self._is_entry), first)
+        exits = np.setdiff1d(np.flatnonzero(self._is_exit), last)
+        came_again = np.isin(entries, ended.first[ended.is_matched])
+        has_exit, has_entry, is_over = (
+            np.bincount(rows, pairs.probability, count)
+            for rows, pairs in [(whole.first, whole), (whole.last, whole), (ended.first, ended)]
+        )
+        unpaired = np.where(came_again, (is_over - has_exit)[entries], 1 - is_over[entries])
+        status = [
+            *["left"] * len(first),
+            *np.where(came_again, "exit not seen", "inside").tolist(),
+            *["entry not seen"] * len(exits),
+        ]
+        return _describe(
+            self._linked,
+            np.r_[first, entries, np.full(len(exits), -1)],
+            np.r_[last, np.full(len(entries), -1), exits],
+            status,
+            np.r_[whole.probability[whole.is_matched], unpaired, 1 - has_entry[exits]],
+        )
+
+    def occupancy(self, intervals: Intervals) -> Columns:
+        """Entries and exits in each interval, and how many that entered are inside at its end."""
+        count, of_track = len(intervals.starts), intervals.of_track
+        entries, exits = (
+            np.bincount(of_track[is_gate], minlength=count)
+            for is_gate in (self._is_entry, self._is_exit)
+        )
+        went = Tally.of(self._ended, of_track[self._ended.last], count)
+        # An entry that is never paired stays inside, so the error is that of all who have gone.
+        gone = Tally(*(each.cumsum(axis=-1) for each in went))
+        _, left, fewest, most = estimate(gone, self._error, entries.cumsum())
+        # An exit with no entry may be a stay that linking missed, however sure the model is.
+        most = np.maximum(most, np.minimum(exits.cumsum(), entries.cumsum()))
+        return {
+            "interval_start": intervals.starts,
+            "entries": entries,
+            "exits": exits,
+            "inside": entries.cumsum() - left,
+            "inside_low": entries.cumsum() - most,
+            "inside_high": entries.cumsum() - fewest,
+        }
+
+    def lengths(self) -> Columns:
+        """How many stays fall in each band of `STAY_MINUTES`."""
+        start, whole = self._linked.tracks.start, self._whole
+        bands = np.digitize(start[whole.last] - start[whole.first], 60 * STAY_MINUTES[1:])
+        most = min(self._is_entry.sum(), self._is_exit.sum())
+        counts = estimate(Tally.of(whole, bands, len(STAY_MINUTES) - 1), self._error, most)
+        return {
+            "from_minutes": STAY_MINUTES[:-1].astype(np.int64),
+            "to_minutes": np.r_[STAY_MINUTES[1:-1], np.nan],
+            **counts._asdict(),
+        }
+
+
+def first_and_last(linked: LinkedTracks) -> Columns:
+    """Where no camera has a role, a vehicle's stay runs from its first sighting to its last."""
+    ends = []
+    for labels in linked.labellings:
+        order = by_vehicle(labels)
+        begins = np.flatnonzero(np.r_[True, np.diff(labels[order]) != 0])
+        ends.append((order[begins], order[np.r_[begins[1:], len(order)] - 1]))
+    stays = Pairs.gather(ends)
+    stays = stays.take(stays.is_matched)
+    is_once: Mask = stays.first == stays.last
+    status = np.where(is_once, "seen once", "seen again").tolist()
+    last = np.where(is_once, -1, stays.last)
+    return _describe(linked, stays.first, last, status, stays.probability)
+
+
+def _describe(
+    linked: LinkedTracks, first: Ints, last: Ints, status: list[str], probability: Doubles
+) -> Columns:
+    """Make the rows of stays.csv, in order of time. A row of -1 is a track that was not seen."""
+    tracks = linked.tracks
+    camera, start = np.r_[tracks.camera, -1], np.r_[tracks.start, np.nan]
+    names = np.arange(len(tracks)) if linked.track_names is None else linked.track_names
+    names = np.append(names.astype(object), "")
+    seen = np.where(first < 0, last, first)
+    columns: Columns = {
+        "vehicle": linked.vehicle[seen],
+        "entry_camera": linked.camera_of(camera[first]),
+        "entry_time": start[first],
+        "exit_camera": linked.camera_of(camera[last]),
+        "exit_time": start[last],
+        "stay_seconds": start[last] - start[first],
+        "status": np.array(status, object),
+        "probability": probability.clip(0, 1),
+        "class": linked.class_of(tracks.vehicle_class[seen]),
+        "entry_track": names[first],
+        "exit_track": names[last],
+    }
+    order = np.argsort(seen)
+    return {name: column[order] for name, column in columns.items()}
