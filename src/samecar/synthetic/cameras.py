@@ -1,4 +1,4 @@
-"""The town's cameras, each with its own place, light and faults."""
+"""The town's cameras, each with its own viewpoint, lighting and image quality."""
 
 from typing import Literal, NamedTuple
 
@@ -32,9 +32,10 @@ class Camera(NamedTuple):
 
 
 def draw_cameras(count: int, style: Style, random: Generator) -> list[Camera]:
-    """The source is sharp, warm and low. The target is soft, cool and high, and has night.
+    """Draw cameras of one style. The two domains differ as two real sites would.
 
-    Varied cameras have either look, at any height.
+    Source cameras are sharp, warm and mounted low. Target cameras are blurred, cool and mounted
+    high, and some film at night. Varied cameras have either look, at any height.
     """
     if style == "varied":
         both = draw_cameras(count // 2, "target", random)
@@ -42,15 +43,15 @@ def draw_cameras(count: int, style: Style, random: Generator) -> list[Camera]:
         return [camera._replace(pitch=random.uniform(5, 40)) for camera in both]
     between, is_target = random.uniform, style == "target"
     # Most cameras look along the road, and a few across it.
-    turns = 75 * np.linspace(-1, 1, 2 * count + 1)[1::2]
+    yaws = 75 * np.linspace(-1, 1, 2 * count + 1)[1::2]
     cameras = []
-    for number, turn in enumerate(random.permutation(turns * (0.5 + abs(turns) / 120))):
+    for number, yaw in enumerate(random.permutation(yaws * (0.5 + abs(yaws) / 120))):
         is_night = is_target and number % 5 == 3
         daylight = 0.45 if is_night else between(0.85, 1.15)
         sunshine = between(0.05, 0.35) if is_target else between(0.3, 0.55)
         cast = (1.1, 1, 0.8) if is_night else (0.97, 1, 1.04) if is_target else (1.05, 1, 0.92)
         camera = Camera(
-            yaw=turn + between(-5, 5),
+            yaw=yaw + between(-5, 5),
             pitch=between(12, 34) if is_target else between(6, 22),
             roll=between(-5, 5),
             distance=between(10, 30),
@@ -74,9 +75,9 @@ class View:
     """A camera's perspective on a vehicle that it sees at `yaw`."""
 
     def __init__(self, camera: Camera, yaw: float) -> None:
-        turn, pitch, roll = np.radians([yaw, camera.pitch, camera.roll])
-        back = np.array([np.cos(turn) * np.cos(pitch), np.sin(turn) * np.cos(pitch), np.sin(pitch)])
-        right = np.array([-np.sin(turn), np.cos(turn), 0])
+        yaw, pitch, roll = np.radians([yaw, camera.pitch, camera.roll])
+        back = np.array([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)])
+        right = np.array([-np.sin(yaw), np.cos(yaw), 0])
         down = np.cross(right, back)
         cos, sin = np.cos(roll), np.sin(roll)
         self.eye = back * camera.distance + (0, 0, 0.8)
@@ -86,9 +87,9 @@ class View:
     def project(self, points: Doubles) -> Doubles:
         """Return each point's column, row and inverse depth."""
         seen = (points - self.eye) @ self._axes
-        nearness = 1 / seen[..., 2:].clip(0.5)
+        inverse_depth = 1 / seen[..., 2:].clip(0.5)
         return np.concatenate(
-            [(seen[..., :2] * nearness - self._corner) * self._scale, nearness], -1
+            [(seen[..., :2] * inverse_depth - self._corner) * self._scale, inverse_depth], -1
         )
 
     def frame(self, points: Doubles, margins: Doubles, size: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""The town's traffic, as a folder of crops with its labels."""
+"""A labelled ReID dataset of the town's vehicles: crops with identities, viewpoints and parts."""
 
 import json
 import zlib
@@ -15,7 +15,7 @@ from samecar.synthetic.cameras import Camera, Style, draw_cameras
 from samecar.synthetic.photograph import Photograph, photograph
 from samecar.synthetic.vehicles import draw_fleet
 
-_FRAMES_A_TRACK = 3
+_CROPS_PER_TRACK = 3
 _COLUMNS = ("path", "vehicle", "camera", "track", "yaw", "split")
 _CREDIT = "samecar's rendered town: synthetic vehicles, with exact boxes and yaws."
 _CLASSES = ("window", "mirror", "light")
@@ -37,12 +37,12 @@ def render_town(
     also has a split: test for that many of the vehicles, and train for the rest.
     """
     random = np.random.default_rng([seed, zlib.crc32(style.encode())])
-    lenses = draw_cameras(cameras, style, random)
+    town_cameras = draw_cameras(cameras, style, random)
     fleet = draw_fleet(vehicles, random)
     sightings = [
         (vehicle, *sighting)
         for vehicle in range(vehicles)
-        for sighting in _journey(lenses, images_per_vehicle, random)
+        for sighting in _journey(town_cameras, images_per_vehicle, random)
     ]
     (folder / "images").mkdir(parents=True, exist_ok=True)
     categories = [{"id": number, "name": name} for number, name in enumerate(_CLASSES)]
@@ -52,7 +52,7 @@ def render_town(
     for number, row in enumerate(with_progress(random.permutation(len(sightings)), "Rendering")):
         vehicle, visit, camera, yaw = sightings[row]
         shot, path = (
-            photograph(fleet[vehicle], lenses[camera], yaw, random),
+            photograph(fleet[vehicle], town_cameras[camera], yaw, random),
             f"images/{number:06}.jpg",
         )
         shot.image.save(folder / path, quality=88)
@@ -65,20 +65,20 @@ def render_town(
     return folder / "town.csv"
 
 
-def heading(camera: Camera, random: Generator) -> float:
+def _draw_yaw(camera: Camera, random: Generator) -> float:
     """The yaw of a vehicle that passes the camera, coming or going."""
     return camera.yaw + 180 * int(random.integers(2)) + random.normal(0, 6)
 
 
 def _journey(
-    lenses: list[Camera], images: int, random: Generator
+    town_cameras: list[Camera], images: int, random: Generator
 ) -> Iterator[tuple[int, int, float]]:
     """Yield the visit, camera and yaw of each image of a vehicle, which turns as it passes."""
-    route = random.permutation(len(lenses))
-    visits = min(images, max(2, images // _FRAMES_A_TRACK))
+    route = random.permutation(len(town_cameras))
+    visits = min(images, max(2, images // _CROPS_PER_TRACK))
     for visit, frames in enumerate(np.array_split(np.arange(images), visits)):
         camera = int(route[visit % len(route)])
-        yaw, turn = heading(lenses[camera], random), random.normal(0, 5)
+        yaw, turn = _draw_yaw(town_cameras[camera], random), random.normal(0, 5)
         for step in frames - frames.mean():
             yield visit, camera, round(float(yaw + turn * step), 1) % 360
 

@@ -26,7 +26,7 @@ from samecar.synthetic.vehicles import Vehicle
 with needs_extra("video"):
     import av
 
-Shot = tuple[Image.Image, dict[int, Doubles]]
+LabelledFrame = tuple[Image.Image, dict[int, Doubles]]
 """A frame, and by each passage's row its box: left, top, width, height and the share in view."""
 
 _METRES_IN_VIEW = 26
@@ -62,10 +62,10 @@ def film_traffic(
     spans: dict[int, list[float]] = {}
     for code, name in with_progress(list(enumerate(passages.camera_names)), "Filming"):
         rows = np.flatnonzero(passages.camera == code)
-        shots = _shoot(passages, rows, fleet, _mount(cameras[code], random), size, times, random)
+        frames = _frames(passages, rows, fleet, _mount(cameras[code], random), size, times, random)
         for start in range(first, first + seconds, file_seconds):
             stem = f"{name}/{name}_{datetime.fromtimestamp(start, UTC):%Y%m%d_%H%M%S}"
-            part = islice(shots, file_seconds * fps)
+            part = islice(frames, file_seconds * fps)
             boxes = _record(folder / "videos" / f"{stem}.mp4", part, size, fps)
             _write_mot(folder / "truth" / f"{stem}.txt", boxes)
             for frame, row, _ in boxes:
@@ -82,7 +82,7 @@ def _mount(camera: Camera, random: Generator) -> Camera:
     return camera._replace(yaw=yaw, pitch=pitch, distance=distance, roll=camera.roll / 3)
 
 
-def _shoot(
+def _frames(
     passages: Passages,
     rows: Ints,
     fleet: dict[int, Vehicle],
@@ -90,7 +90,7 @@ def _shoot(
     size: tuple[int, int],
     times: Doubles,
     random: Generator,
-) -> Iterator[Shot]:
+) -> Iterator[LabelledFrame]:
     """Yield what one camera sees of its `rows` at each of the times."""
     view = View(camera, camera.yaw)
     view.zoom(size, 2.9 * size[1])
@@ -137,7 +137,7 @@ def _choose_lanes(passages: Passages, rows: Ints) -> dict[int, int]:
 
 
 def _record(
-    path: Path, shots: Iterator[Shot], size: tuple[int, int], fps: int
+    path: Path, frames: Iterator[LabelledFrame], size: tuple[int, int], fps: int
 ) -> list[tuple[int, int, Doubles]]:
     """Write a video, and return each box in it, after its frame (from 0) and its passage."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -147,7 +147,7 @@ def _record(
         stream = container.add_stream("libx264", rate=fps, options=options)
         stream.width, stream.height = size
         previous = None
-        for number, (picture, boxes) in enumerate(shots):
+        for number, (picture, boxes) in enumerate(frames):
             # The empty street is converted once.
             if picture is not previous:
                 frame = av.VideoFrame.from_ndarray(np.asarray(picture), format="rgb24")

@@ -32,7 +32,7 @@ def photograph(vehicle: Vehicle, camera: Camera, yaw: float, random: Generator) 
     apply_decals(seen, points, vehicle.decals)
     canvas = _street(view, camera, positions, size, random)
     lighting = view.eye, camera.sun, camera.ambient, draw_sky(camera, random)
-    shade(canvas, seen, points, vehicle.finishes, draw_glow(camera, random), *lighting)
+    shade(canvas, seen, points, vehicle.materials, draw_glow(camera, random), *lighting)
     if random.random() < 0.08:
         left = random.integers(size[0])
         post = np.s_[:, left : left + random.integers(3, 14)]

@@ -1,4 +1,4 @@
-"""The two loops over pixels: find the nearest face at each, then light it."""
+"""A software renderer: z-buffer rasterisation, decals and shading."""
 
 import numba
 import numpy as np
@@ -60,7 +60,7 @@ def apply_decals(seen: Ints, points: Floats, decals: Doubles) -> None:
 
 @numba.njit(cache=True, fastmath=True)
 def shade(
-    canvas: Floats, seen: Ints, points: Floats, finishes: Doubles, glow: Doubles,
+    canvas: Floats, seen: Ints, points: Floats, materials: Doubles, glow: Doubles,
     eye: Doubles, sun: Doubles, ambient: float, sky: Floats,
 ) -> None:  # fmt: skip
     """Paint the vehicle over `canvas`. `sky` is what gloss reflects, seen from below."""
@@ -83,7 +83,7 @@ def shade(
         above = sky[
             int((rx + 2) * len(sky) / 4) % len(sky), int((ry + 2) * len(sky) / 4) % len(sky)
         ]
-        mirrored = finishes[surface, 3] * (0.2 + 0.7 * (1 - facing) ** 3) * above * rise
+        mirrored = materials[surface, 3] * (0.2 + 0.7 * (1 - facing) ** 3) * above * rise
         for k in range(3):
-            own = finishes[surface, k] * light * (1 - 0.5 * mirrored)
+            own = materials[surface, k] * light * (1 - 0.5 * mirrored)
             canvas[row, column, k] = own + mirrored + glow[surface, k]

@@ -31,7 +31,7 @@ class Sprite:
         random: Generator,
     ) -> None:
         self._vehicle, self._camera, self._view, self._random = vehicle, camera, view, random
-        self._lane, self._turn = lane, np.array([1, 1, 1] if is_oncoming else [-1, -1, 1])
+        self._lane, self._rotation = lane, np.array([1, 1, 1] if is_oncoming else [-1, -1, 1])
         self._sky, self._glow = draw_sky(camera, random), draw_glow(camera, random)
         self._outline = vehicle.mesh.corners[:, 0, :3]
         length, width, _ = self._outline.max(axis=0) + np.array([_SHADOW_SPREAD, 0, 0])
@@ -44,7 +44,7 @@ class Sprite:
 
     def depth_order(self, metres: float) -> tuple[float, float]:
         """A key that sorts far before near: by lane, and then along it."""
-        x, y, _ = np.array([metres, -self._lane, 0]) * self._turn * np.sign(self._view.eye)
+        x, y, _ = np.array([metres, -self._lane, 0]) * self._rotation * np.sign(self._view.eye)
         return y // LANE_METRES, x
 
     def draw(self, frame: Image.Image, metres: float) -> Doubles:
@@ -62,7 +62,7 @@ class Sprite:
         return box
 
     def _project(self, points: Doubles, metres: float) -> Doubles:
-        return self._view.project((points + np.array([metres, -self._lane, 0])) * self._turn)
+        return self._view.project((points + np.array([metres, -self._lane, 0])) * self._rotation)
 
     def _box(self, points: Doubles, metres: float) -> Doubles:
         columns, rows, _ = self._project(points, metres).T
@@ -92,9 +92,9 @@ class Sprite:
         )
         apply_decals(seen, points, vehicle.decals)
         canvas = np.zeros((height, width, 3), np.float32)
-        eye = self._view.eye * self._turn - (metres, -self._lane, 0)
-        lighting = eye, camera.sun * self._turn, camera.ambient, self._sky
-        shade(canvas, seen, points, vehicle.finishes, self._glow, *lighting)
+        eye = self._view.eye * self._rotation - (metres, -self._lane, 0)
+        lighting = eye, camera.sun * self._rotation, camera.ambient, self._sky
+        shade(canvas, seen, points, vehicle.materials, self._glow, *lighting)
 
         alpha = Image.new("L", (width, height))
         footprint = on_canvas(self._shadow)[:, :2].ravel().tolist()

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 from PIL import Image, ImageFilter
 
 from samecar.arrays import Doubles, Floats
@@ -18,7 +19,7 @@ def paint_street(
     view: View, camera: Camera, size: tuple[int, int], lanes: int, random: Generator
 ) -> Image.Image:
     """Paint asphalt with `lanes` in each direction, its markings, pavements and verges."""
-    columns, rows = np.arange(size[0]) + 0.5, np.arange(size[1])[:, None] + 0.5
+    rows, columns = np.ogrid[0.5 : size[1], 0.5 : size[0]]
     x, y = view.ground(columns, rows)
     pixel = np.hypot(*np.gradient(y))
     kerb = lanes * LANE_METRES + 0.4
@@ -28,7 +29,7 @@ def paint_street(
         places = ((4 * each / metres).astype(int) % _TEXTURE for each in (x / along, y))
         return noise[tuple(places)]
 
-    def cover(distance: Doubles, half_width: float, colour: Doubles, shade: object = 1) -> None:
+    def cover(distance: Doubles, half_width: float, colour: Doubles, shade: ArrayLike = 1) -> None:
         """Paint what is within `half_width` metres of a line along the road, with soft edges."""
         share = ((half_width - abs(distance)) / pixel + 0.5).clip(0, 1)[..., None]
         canvas[:] += share * (np.multiply.outer(shade, colour) - canvas)

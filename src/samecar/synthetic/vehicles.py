@@ -37,11 +37,11 @@ class Model(NamedTuple):
 
 
 class Vehicle(NamedTuple):
-    """All that the renderer needs. A finish is a colour and a gloss, one for each surface."""
+    """All that the renderer needs. A material is a colour and a gloss, one for each surface."""
 
     mesh: Mesh
     decals: Doubles
-    finishes: Doubles
+    materials: Doubles
 
 
 def draw_fleet(count: int, random: Generator, *, per_model: int = 3) -> list[Vehicle]:
@@ -59,7 +59,7 @@ def draw_model(body: Body, random: Generator) -> Model:
 def draw_vehicle(model: Model, random: Generator, colour: int | None = None) -> Vehicle:
     """Make one vehicle of a model. `colour` is a place in `PAINT_SHARES`, or None for any."""
     decals = np.array(_markings(model.body, random) + model.fittings)
-    return Vehicle(model.mesh, decals, _finishes(random, colour))
+    return Vehicle(model.mesh, decals, _materials(random, colour))
 
 
 def _fittings(body: Body, random: Generator) -> list[Decal]:
@@ -136,12 +136,12 @@ def _markings(body: Body, random: Generator) -> list[Decal]:
     return [decal for decal, chance in chances.items() if random.random() < chance]
 
 
-def _finishes(random: Generator, colour: int | None) -> Doubles:
+def _materials(random: Generator, colour: int | None) -> Doubles:
     paint, cargo, marking = random.choice(list(PAINT_SHARES), 3, p=list(PAINT_SHARES.values()))
     paint = paint if colour is None else np.array(list(PAINT_SHARES)[colour])
     paint = paint * random.uniform(0.88, 1.12) + random.normal(0, 0.012, 3)
     glass = np.array([0.75, 0.95, 1]) * random.uniform(0.03, 0.2)
-    finishes = {
+    materials = {
         Surface.PAINT: (*paint, random.uniform(0.4, 0.9)),
         Surface.CARGO: (*(0.6 * cargo + 0.2), 0.1),
         Surface.WINDSCREEN: (*glass, 1.2),
@@ -157,4 +157,4 @@ def _finishes(random: Generator, colour: int | None) -> Doubles:
         Surface.PLATE: (*random.choice(_PLATES), 0.1),
         Surface.MARKING: (*marking, 0.4),
     }
-    return np.array([finishes[surface] for surface in Surface]).clip(0)
+    return np.array([materials[surface] for surface in Surface]).clip(0)
