@@ -16,6 +16,16 @@ from samecar.traffic.stays import Stays, first_and_last
 from samecar.traffic.table import Table
 from samecar.traffic.trips import find_movements
 
+TABLE_NAMES = (
+    *(
+        name + breakdown
+        for name in ("links", "od", "through", "counts")
+        for breakdown in ("", "_by_interval", "_by_class")
+    ),
+    *("counts_by_interval_and_class", "stays", "inside", "occupancy", "stay_lengths"),
+)
+"""The last three are made only where cameras have roles."""
+
 MAX_COUNT_ROWS = 20_000_000
 
 _CHART_STEPS = np.array([15, 30, 60, 120, 300, 600, 900, 1800, 3600])
@@ -135,7 +145,7 @@ def estimate_traffic(
     matched, count = totals["legs"]["matched"], totals["legs"]["count"]
     right = np.clip(legs.probability[legs.is_matched].sum() + error.mean * matched, 0, matched)
     return Traffic(
-        tables={name: Table(columns, zone) for name, columns in sorted(tables.items())},
+        tables={name: Table(tables[name], zone) for name in TABLE_NAMES if name in tables},
         totals=totals,
         profiles={name: Table(columns, zone) for name, columns in profiles.items()},
         step=step,

@@ -71,7 +71,7 @@ class Tally(NamedTuple):
     def of(cls, pairs: Pairs, groups: Ints, group_count: int) -> "Tally":
         counts = [np.bincount(groups[has], minlength=group_count) for has in pairs.is_in]
         right = np.bincount(groups, pairs.probability * pairs.is_matched, group_count)
-        return cls(np.array(counts, float), right)
+        return cls(np.array(counts, float), right.astype(float))
 
 
 class Estimate(NamedTuple):

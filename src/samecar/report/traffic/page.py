@@ -46,6 +46,7 @@ def render_body(
     links = _busiest(tables["links"], _LINKS_LISTED)
     passages = profiles["counts"]
     starts, steps = np.unique(passages["interval_start"], return_inverse=True)
+    totals = np.bincount(steps, passages["count"]).astype(float)
     axis = TimeAxis.over(starts, traffic.step, traffic.zone)
     body = _environment().get_template("body.html")
     return Markup(
@@ -64,7 +65,7 @@ def render_body(
             ],
             matrix=_matrix(tables["od"], tables["counts"]),
             through=_busiest(tables["through"], _ROWS_LISTED),
-            passages=axis.chart(starts, 0 * starts, np.bincount(steps, passages["count"])),
+            passages=axis.chart(starts, 0 * totals, totals),
             cameras=_cameras(tables["counts"], tables["counts_by_class"]),
             stays=_stays(traffic) if "occupancy" in tables else None,
             link_url=link_url,

@@ -42,6 +42,18 @@ def period(traffic: Traffic) -> str:
     )
 
 
+def summary(traffic: Traffic) -> str:
+    """The totals, in a sentence."""
+    counts = traffic.tables["counts"]
+    legs, trips = (
+        "{count:,} {name} (95% range {count_low:,} to {count_high:,})".format(
+            name=name, **traffic.totals[name]
+        )
+        for name in ("legs", "trips")
+    )
+    return f"{counts['count'].sum():,} passages at {len(counts):,} cameras make {legs} and {trips}."
+
+
 def warnings(traffic: Traffic) -> list[str]:
     """What a reader must know before trusting the figures."""
     found = [
@@ -55,8 +67,8 @@ def warnings(traffic: Traffic) -> list[str]:
     elif min(traffic.legs_right, traffic.legs_found) < _LEAST_SOUND_SHARE:
         found.append(
             f"Linking is weak here: about {traffic.legs_right:.0f}% of the linked legs are right, "
-            f"and {traffic.legs_found:.0f}% of the true legs were found. Quote the ranges, not the "
-            "estimates. A model adapted to these cameras, or larger crops, should help."
+            f"and {traffic.legs_found:.0f}% of the true legs were found. Quote the ranges, "
+            "not the estimates. A model adapted to these cameras, or larger crops, should help."
         )
     counts = traffic.tables["counts"]
     if traffic.legs_right is not None and len(alone := counts["camera"][counts["matched"] == 0]):
@@ -67,8 +79,8 @@ def warnings(traffic: Traffic) -> list[str]:
     stays = traffic.tables["stays"]["status"]
     if (unpaired := (stays == "entry not seen").sum()) > (stays == "left").sum() / 4:
         found.append(
-            f"{unpaired:,} exits have no entry. Those vehicles came before the survey or by another "
-            "way, or else linking missed them, and then fewer are inside than estimated."
+            f"{unpaired:,} exits have no entry. Those vehicles came before the survey or by "
+            "another way, or else linking missed them, and then fewer are inside than estimated."
         )
     if traffic.left_out:
         found.append(f"Tracks left out for having no camera or no time: {traffic.left_out:,}.")
