@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from samecar.data.times import format_time, parse_time, parse_times
+from samecar.data.times import format_time, parse_time, parse_times, time_from_path
 from samecar.errors import InputError
 
 INSTANT = calendar.timegm((2025, 3, 14, 15, 30, 0))
@@ -85,3 +85,66 @@ def test_a_formatted_time_parses_back():
     for seconds in (draw.randrange(4 * 10**12) / 1000 for _ in range(300)):
         assert parse_time(format_time(seconds)) == pytest.approx(seconds, abs=1e-5, rel=0)
     assert (format_time(INSTANT), format_time(np.nan)) == ("2025-03-14T15:30:00Z", "")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "gate/20250314_083002-07.jpg",
+        "gate/20250314_083002-0013.jpg",
+        "01-20250314083002-03.jpg",
+        "gate/2025-03-14/08-30-02.jpg",
+        "gate\\2025-03-14\\08-30-02-01.jpg",
+        "2025/03/14/08/30/02.jpg",
+        "2025/03/14/083002.jpg",
+        "2025-03/14/08.30.02.jpg",
+        "20250314/08/083002.mp4",
+        "20250313/20250314_083002.mp4",
+        "2025-03-14/gate/cam1_08-30-02.mp4",
+        "2025-03-14/08/gate 2/30.02.mp4",
+        "2025-03-14/001/jpg/08/30/02[M][0@0][0].jpg",
+        "2025-03-14/001/dav/08/08.30.02-08.45.00[R][0@0][0].dav",
+        "NVR_ch1_main_20250314083002_20250314084500.dav",
+        "RecM01_20250314_083002_083500_6D28808.mp4",
+        "192.168.1.64_01_20250314083002000_VEHICLE_DETECTION.jpg",
+        "cam_01_02_2025_03_14_08_30_02.jpg",
+        "2025_0314_083002_001.MP4",
+        "snap-2025-03-14-08h30m02s.png",
+        "Gate 2025-03-14 at 8.30.02\u202fAM.png",
+        "14_03_2025 08_30_02.avi",
+        "Gate 3-14-2025, 08.30.02 - 3-14-2025, 08.45.00.mp4",
+        "20250314_083002_Zufahrt.mp4",
+    ],
+)
+def test_a_recorder_s_path_gives_its_time_and_no_zone(path):
+    assert time_from_path(path) == datetime(2025, 3, 14, 8, 30, 2)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "20250314T153000Z.mp4",
+        "20250314T083000-0700.mp4",
+        "2025-03-14T16-30-00+01-00.mp4",
+        "Gate 3-14-2025, 4.30.00 PM GMT+1.mp4",
+        f"gate-{INSTANT}.000000-x7k2.jpg",
+        f"gate_{INSTANT}000.jpg",
+    ],
+)
+def test_a_zone_in_a_path_is_kept(path):
+    assert time_from_path(path) == datetime.fromtimestamp(INSTANT, UTC)
+
+
+@pytest.mark.parametrize(
+    "path", ["clip.mp4", "20250314_0001.mp4", "2025-03-14/export/clip_000123.mp4", "00010000123.ts"]
+)
+def test_a_counter_is_no_time(path):
+    assert time_from_path(path) is None
+
+
+@pytest.mark.parametrize("name", ["20250314_083002-0100", "20250314T083002-07"])
+def test_what_may_be_a_zone_or_a_counter_is_refused_unless_its_neighbours_tell(name):
+    with pytest.raises(InputError, match="zone or a counter"):
+        parse_time(name)
+    seconds = parse_times([name, "20250314_083002-0013"], str)
+    assert list(map(format_time, seconds)) == ["2025-03-14T08:30:02Z"] * 2

@@ -26,4 +26,10 @@ Split = Annotated[str | None, typer.Option(metavar="NAME", help="Only this split
 GalleryFolder = Annotated[
     Path, typer.Option("--gallery", metavar="DIR", help="The gallery's folder.")
 ]
+Device = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="cpu, cuda, cuda:1 or mps. By default, a GPU if there is one."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]

@@ -1,7 +1,6 @@
-"""`samecar evaluate` and `embed`."""
+"""`samecar evaluate`."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -43,18 +42,3 @@ def evaluate(
     print(f"{'Queries':<10}{scores.queries:,}, and {scores.unscored:,} with no match to find")
     print(f"{'Split':<10}{test.name}")
     print(f"{'Protocol':<10}{scores.protocol}")
-
-
-@app.command()
-def embed(
-    model: ModelName,
-    data: Data,
-    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="Where to write the arrays.")],
-    pattern: Pattern = None,
-    split: Split = None,
-) -> None:
-    """Write each crop's path and embedding to a NumPy file."""
-    from samecar.workflows import embed as workflow
-
-    count = workflow.embed(model, data, out, pattern=pattern, split=split)
-    print(f"Wrote {count:,} embeddings to {out}")

@@ -5,21 +5,22 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
+from os import PathLike, fspath
 
 import numpy as np
 from dateutil import parser
 
 from samecar.arrays import Doubles
+from samecar.data.stamps import rewrite_stamps
 from samecar.errors import InputError
 
 _EXAMPLE = "2025-03-14T08:30:00+01:00"
 # From 1980 to 2100. A smaller number is a frame, an offset or a spreadsheet's count of days.
 _EPOCH_SECONDS = (315_532_800, 4_102_444_800)
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
-_COMPACT = re.compile(r"(\d{8})[_-]?(\d{6})")
 _YEAR_FIRST = re.compile(r"(\d{4})([/.:-])(\d\d?)\2(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|(?<!-)\d\d)(?!\d)")
-_CLOCK_IN_A_FILE_NAME = re.compile(r"^[T _-](\d\d)[._-](\d\d)[._-](\d\d)")
+_DOTTED_CLOCK = re.compile(r"^[T _-](\d\d?)[._-](\d\d)[._-](\d\d)")
 _HAS_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 
 
@@ -31,10 +32,24 @@ def parse_time(value: str | datetime | float) -> float:
     if isinstance(value, datetime):
         return value.timestamp()
     if isinstance(value, str):
-        return _seconds(_parse(value.strip(), day_first=None))
+        return _seconds(parse_datetime(value))
     if not 0 <= value < _EPOCH_SECONDS[1]:
         raise InputError(f"{value} is not a time in seconds since 1970.")
     return float(value)
+
+
+def parse_datetime(text: str) -> datetime:
+    """Read a date and time. The result has a zone only if the text gives one."""
+    return _parse(_without_stamps([text.strip()])[0], day_first=None)
+
+
+def time_from_path(path: str | PathLike[str]) -> datetime | None:
+    """Read the time that a recorder put in a file's path, such as `2025-03-14/08-30-02.mp4`.
+
+    The result has a zone only if the path gives one. An ambiguous time raises InputError.
+    """
+    (text,) = rewrite_stamps([fspath(path).replace("\\", "/")])
+    return None if text is None else _parse(text, day_first=None)
 
 
 def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Doubles:
@@ -42,6 +57,7 @@ def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Doubles:
 
     Empty cells give NaN. `where` names a row for a message.
     """
+    cells = _without_stamps(cells)
     orders = {_day_comes_first(cell) for cell in cells} - {None}
     day_first = next(iter(orders)) if len(orders) == 1 else None
     seconds = np.full(len(cells), np.nan)
@@ -71,6 +87,12 @@ def format_time(seconds: float | None) -> str:
     return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds") + "Z"
 
 
+def _without_stamps(cells: Sequence[str]) -> list[str]:
+    """Rewrite the cells that are written as in a file's name, and so have no colon."""
+    stamps = rewrite_stamps(["" if ":" in cell else cell for cell in cells])
+    return [stamp or cell for stamp, cell in zip(stamps, cells, strict=True)]
+
+
 def _seconds(moment: datetime) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
@@ -81,12 +103,7 @@ def _parse(text: str, day_first: bool | None) -> datetime:
             seconds = float(text.replace(",", ".")) / per_second
             if _EPOCH_SECONDS[0] <= seconds < _EPOCH_SECONDS[1]:
                 return datetime.fromtimestamp(seconds, UTC)
-    moment = None
-    if compact := _COMPACT.fullmatch(text):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat("T".join(compact.groups()))
-    elif not _NUMBER.fullmatch(text):
-        moment = _parse_date(text, day_first)
+    moment = None if _NUMBER.fullmatch(text) else _parse_date(text, day_first)
     if moment is None or not 1970 <= moment.year < 2100:
         raise InputError(
             f"{text[:80]!r} is not a date and time. Write it like {_EXAMPLE}, or in seconds since "
@@ -96,8 +113,8 @@ def _parse(text: str, day_first: bool | None) -> datetime:
 
 
 def _parse_date(text: str, day_first: bool | None) -> datetime | None:
-    # Python would read the time `15-30-00` as 15 o'clock in some far zone.
-    if not _CLOCK_IN_A_FILE_NAME.match(text[10:]):
+    # Without a colon, Python would read the `-30` of `15-30` as a zone.
+    if ":" in text:
         with suppress(ValueError):
             return datetime.fromisoformat(text)
     if date := _YEAR_FIRST.match(text):
@@ -119,7 +136,7 @@ def _parse_date(text: str, day_first: bool | None) -> datetime | None:
         if int(month) > 12:
             return None
         century = "20" if len(year) == 2 else ""
-        clock = _CLOCK_IN_A_FILE_NAME.sub(r" \1:\2:\3", text[date.end() :])
+        clock = _DOTTED_CLOCK.sub(r" \1:\2:\3", text[date.end() :])
         text = f"{century}{year}-{month:0>2}-{day:0>2}{clock}"
     return _parse_words(text)
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from samecar.data.crops import Crops, Layout, Skipped, texts
+from samecar.data.crops import NUMBER_COLUMNS, TEXT_COLUMNS, Crops, Layout, Skipped, texts
+from samecar.data.names import clean_name
 from samecar.data.splits import JOIN
 from samecar.errors import InputError
 
@@ -25,6 +27,11 @@ class Entry(NamedTuple):
     track: str = ""
     split: str = ""
     time: float = math.nan
+    vehicle_class: str = ""
+    colour: str = ""
+    direction: float = math.nan
+    track_start: float = math.nan
+    track_end: float = math.nan
 
 
 def gather(
@@ -43,13 +50,20 @@ def gather(
         else:
             rows[entry.path] = first._replace(split=first.split + JOIN + entry.split)
 
-    labels = {name: texts(getattr(row, name) for row in rows.values()) for name in LABELS}
-    time = np.array([row.time for row in rows.values()], dtype=np.float64)
+    clean = cache(clean_name)
+    labels = {
+        name: texts(clean(getattr(row, name)) for row in rows.values()) for name in TEXT_COLUMNS
+    }
+    numbers = {
+        name: np.array([getattr(row, name) for row in rows.values()], np.float64)
+        for name in NUMBER_COLUMNS
+    }
+    known: dict[str, Any] = {name: column for name, column in labels.items() if any(column)}
+    known |= {name: column for name, column in numbers.items() if not np.isnan(column).all()}
     return Crops(
         root,
         texts(rows),
-        **{name: column for name, column in labels.items() if any(column)},
-        time=None if np.isnan(time).all() else time,
+        **known,
         layout=layout,
         skipped=(*skipped, *repeats),
     )
@@ -59,7 +73,9 @@ def _check_agreement(root: Path, first: Entry, second: Entry) -> None:
     if (first.split == "train") != (second.split == "train"):
         raise InputError(f"{root / first.path} is listed for both training and another split.")
     for name in ("vehicle", "camera"):
-        if (one := getattr(first, name)) != (other := getattr(second, name)):
+        if (one := clean_name(getattr(first, name))) != (
+            other := clean_name(getattr(second, name))
+        ):
             raise InputError(
                 f"{root / first.path} is listed twice, with {name} {one!r} and with {other!r}."
             )

@@ -1,0 +1,89 @@
+"""Timestamps as cameras and recorders write them in the names of files and folders."""
+
+import re
+from collections.abc import Sequence
+
+from samecar.errors import InputError
+
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_HOUR, _SIXTY = r"(?:[01]\d|2[0-3])", r"[0-5]\d"
+_DATE_MARKS = ("--", "__", "..", "//", "-/", "_/", ("", ""), ("_", ""), ("", "/"), ("/", ""))
+_YEAR_FIRST = "|".join(f"{_YEAR}{re.escape(a)}{_MONTH}{re.escape(b)}{_DAY}" for a, b in _DATE_MARKS)
+_YEAR_LAST = "|".join(rf"\d\d?{mark}\d\d?{mark}{_YEAR}" for mark in ("-", "_", r"\."))
+
+_PUNCTUATED_CLOCK = "|".join(
+    [
+        *(rf"(?:{_HOUR}|\d){mark}{_SIXTY}{mark}{_SIXTY}" for mark in ("-", "_", r"\.", ":", "/")),
+        rf"{_HOUR}[hH]{_SIXTY}[mM]{_SIXTY}[sS]?",
+        # A folder for each hour, as in Frigate's 08/gate/30.02.mp4.
+        rf"{_HOUR}/(?:[^/]+/)?{_SIXTY}[-_.]{_SIXTY}(?![-_.]\d)",
+    ]
+)
+_CLOCK = rf"{_PUNCTUATED_CLOCK}|{_HOUR}{_SIXTY}{_SIXTY}|{_HOUR}[-.:h]{_SIXTY}(?![-.:]?\d)"
+# Far from its date, a clock needs punctuation: six bare digits are more often a counter.
+_GAP = rf"[-_T ./]?|__|, | at | - |/{_HOUR}/|/(?:.*?[-_ /])??(?={_PUNCTUATED_CLOCK})"
+_AFTER_CLOCK = (
+    r"(?P<fraction>[.,]\d{1,9}|\d{3}|\d{6})?(?!\d)(?:\s?(?P<half>[AaPp][Mm])(?![A-Za-z]))?"
+    r"(?:[ _]?(?P<zone>(?:GMT|UTC)(?:[+-]\d\d?(?::?\d\d)?)?|Z|\+\d\d(?:[-_:]?\d\d)?|-\d\d:\d\d)"
+    r"(?![A-Za-z\d])|(?P<dashed>-\d+))?"
+)
+_STAMPS = [
+    re.compile(rf"(?<!\d)(?P<date>{date})(?:{_GAP})(?P<clock>{_CLOCK}){_AFTER_CLOCK}")
+    for date in (_YEAR_FIRST, _YEAR_LAST)
+]
+# Seconds since 1970, or thousandths and so on, from 2014 to 2033.
+_EPOCH = re.compile(r"(?<![\dA-Za-z])1[4-9]\d{8}(?:\.\d+|(?:\d{3}){0,3})(?![\dA-Za-z])")
+_WESTERN_ZONE = re.compile(r"-(0[1-9]|1[0-2])(00|30)?")
+
+STAMP = re.sub(r"\?P<\w+>", "?:", "|".join(each.pattern for each in (*_STAMPS, _EPOCH)))
+"""A regular expression, with no groups, for a date and time that may span folders."""
+
+
+def rewrite_stamps(paths: Sequence[str]) -> list[str | None]:
+    """Rewrite the timestamp in each path as ordinary text, or give None where there is none.
+
+    The paths are taken together, because one `-0013` shows that another's `-0100` is a counter.
+    """
+    stamps = [_search(path) if path else None for path in paths]
+    endings = {stamp.groupdict().get("dashed") for stamp in stamps if stamp} - {None}
+    may_be_zones = all(_WESTERN_ZONE.fullmatch(str(ending)) for ending in endings)
+    return [_rewrite(stamp, may_be_zones) if stamp else None for stamp in stamps]
+
+
+def _search(path: str) -> re.Match[str] | None:
+    """The file's own name counts before its folders. Of a start and an end, take the start."""
+    name = path.rpartition("/")[2]
+    places = [(stamp, text) for text in (name, path) for stamp in _STAMPS] + [(_EPOCH, name)]
+    return next(filter(None, (stamp.search(text) for stamp, text in places)), None)
+
+
+def _rewrite(stamp: re.Match[str], may_be_zones: bool) -> str:
+    if stamp.re is _EPOCH:
+        return stamp[0]
+    if stamp.re is _STAMPS[0]:
+        digits = re.sub(r"\D", "", stamp["date"])
+        date = f"{digits[:4]}-{digits[4:6]}-{digits[6:]}"
+    else:
+        date = stamp["date"].replace("_", "-")
+    hour, *rest = re.findall(r"\d\d?", re.sub(r"/[^/]+/(?=\d\d\D\d\d$)", "/", stamp["clock"]))
+    clock = ":".join([hour.zfill(2), *rest, "00"][:3])
+    fraction = "." + stamp["fraction"].lstrip(".,") if stamp["fraction"] else ""
+    half = f" {stamp['half']} " if stamp["half"] else ""
+    zone = re.sub(r"(?<=\d)[-_]", ":", stamp["zone"] or "")
+    if may_be_zones and stamp["dashed"]:
+        zone = _dashed_zone(stamp)
+    return f"{date} {clock}{fraction}{half}{zone}".strip()
+
+
+def _dashed_zone(stamp: re.Match[str]) -> str:
+    """Decide on `-07` or `-0700`. ISO 8601's `T` and four digits each speak for a zone."""
+    is_iso, has_minutes = "T" in stamp[0], len(stamp["dashed"]) == 5
+    if ":" in stamp["clock"] or (is_iso and has_minutes):
+        return stamp["dashed"]
+    if is_iso or has_minutes:
+        raise InputError(
+            f"in {stamp[0]!r}, {stamp['dashed']} may be a time zone or a counter. Leave a counter "
+            "out with a --pattern such as '{time}-*.jpg', or write a zone as in "
+            "2025-03-14T08:30:02-07:00."
+        )
+    return ""
