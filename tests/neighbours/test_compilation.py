@@ -3,11 +3,10 @@ import sys
 
 USE_EVERY_KERNEL = """
 import gc, numba, numpy as np, samecar
-from samecar.neighbours import approximate, search, sketch
+from samecar.neighbours import search
 
 rows, ids = np.random.default_rng(0).random((300, 8)), np.arange(300) % 9
-search.EXACT_UP_TO, approximate.ROWS_SEARCHED, sketch.CELL_SIZE = 10**5, [100], 10
-approximate.RECALL_AMONG_MANY = 2  # Out of reach, so that every kind of pass is tried.
+search.EXACT_UP_TO = 100
 samecar.pseudo_labels(rows, ids)
 samecar.score(rows[:50], rows[50:], query_ids=ids[:50], gallery_ids=ids[50:], rerank=True)
 kernels = [item for item in gc.get_objects() if type(item) is numba.core.registry.CPUDispatcher]

@@ -7,9 +7,10 @@ import torch
 from PIL import Image
 
 from samecar.errors import SamecarError
-from samecar.export import checking, graph
+from samecar.export import graph
 from samecar.model import Model, load
 from samecar.networks.architecture import Architecture
+from samecar.networks.telemetry import no_telemetry
 from samecar.workflows.export import export
 
 
@@ -23,11 +24,10 @@ def crops():
 
 
 @pytest.fixture(scope="module")
-def tiny(tmp_path_factory, crops):
+def tiny(request, tmp_path_factory, crops):
     """Its neck centres the features, as an adapted model's does, so that a small slip shows."""
-    model = Model.create(
-        Architecture(size=32, stages={1: 0.5, 2: 1.0}, stripes=2, colour=0.5, projection=96)
-    )
+    head = {"stripes": 3, "projection": 96, "colour": getattr(request, "param", 0)}
+    model = Model.create(Architecture(size=32, stages={1: 0.5, 2: 1.0}, **head))
     with torch.no_grad():
         pooled = model.network.pooled(torch.from_numpy(stretched(crops, 32)))
     model.network.neck.running_mean, model.network.neck.running_var = pooled.mean(0), pooled.var(0)
@@ -41,11 +41,14 @@ def stretched(images, side):
 
 
 def run(file, batch):
-    session = checking.onnxruntime.InferenceSession(file)
+    with no_telemetry():
+        from onnxruntime import InferenceSession
+    session = InferenceSession(file)
     assert session.get_inputs()[0].shape == ["batch", *batch.shape[1:]]
     return session.run(None, {"images": batch})[0]
 
 
+@pytest.mark.parametrize("tiny", [0, 0.5], indirect=True, ids=["plain", "with colours"])
 def test_any_batch_of_any_shapes_gives_the_librarys_embeddings(samecar_cli, tiny, crops, tmp_path):
     done = samecar_cli("export", tiny, "--out", file := tmp_path / "a.onnx")
     assert (done.returncode, list(tmp_path.iterdir())) == (0, [file])
@@ -58,13 +61,16 @@ def test_any_batch_of_any_shapes_gives_the_librarys_embeddings(samecar_cli, tiny
         assert (found * expected[:size]).sum(1).min() > 0.995  # The library may be using bf16.
 
 
-def test_int8_without_the_mirror_as_boxmot_feeds_it(samecar_cli, tiny, crops, tmp_path):
+def test_int8_as_boxmot_feeds_it(samecar_cli, tiny, crops, tmp_path):
     for number, crop in enumerate(crops[:20]):
         crop.save(tmp_path / f"{number}.jpg")
     file = tmp_path / "it's #1.onnx"
-    options = "--for", "BoxMOT", "--int8", tmp_path, "--no-mirror"
+    options = "--for", "BoxMOT", "--int8", tmp_path
     assert samecar_cli("export", tiny, "--out", file, *options).returncode == 0
-    assert file.stat().st_size < (tiny / "weights.safetensors").stat().st_size / 2
+    # Each weight of a convolution takes one byte, and no float copy of it stays in the file.
+    stored = [onnx.numpy_helper.to_array(each) for each in onnx.load(file).graph.initializer]
+    weights = [each for each in load(tiny).network.parameters() if each.ndim == 4]
+    assert sum(each.nbytes for each in stored if each.ndim == 4) == sum(map(torch.numel, weights))
     assert f'path: "{file}"' in (tmp_path / "it's #1.boxmot.yaml").read_text()
 
     def sent(crop):  # As OpenCV resizes: without smoothing.
@@ -73,10 +79,7 @@ def test_int8_without_the_mirror_as_boxmot_feeds_it(samecar_cli, tiny, crops, tm
         return (image[0].numpy() - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
 
     found = run(file, np.float32([sent(crop) for crop in crops]).transpose(0, 3, 1, 2))
-    with torch.no_grad():
-        network, images = load(tiny).network, torch.from_numpy(stretched(crops, 32))
-        expected = network.head(network.learnt(images), images).numpy()
-    assert (found * expected).sum(1).mean() > 0.95
+    assert (found * load(tiny).embed(crops)).sum(1).mean() > 0.95
 
 
 def test_a_graph_that_fails_its_check_replaces_nothing(tiny, tmp_path, monkeypatch):

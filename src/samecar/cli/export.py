@@ -23,14 +23,11 @@ def export(
         typer.Option(metavar="DATA", help="Use 8-bit arithmetic, calibrated on these crops."),
     ] = None,
     pattern: Pattern = None,
-    mirror: Annotated[
-        bool, typer.Option(help="Without the mirror image: twice as fast, and far less accurate.")
-    ] = True,
 ) -> None:
     """Write a model as ONNX, and check it against the library."""
     from samecar.workflows import export as workflow
 
-    done = workflow.export(model, out, host=host, int8=int8, pattern=pattern, mirror=mirror)
+    done = workflow.export(model, out, host=host, int8=int8, pattern=pattern)
     print(f"Wrote {done.file} ({done.file.stat().st_size / 1e6:.1f} MB)")
     mean, least = done.agreement.mean(), done.agreement.min()
     print(f"Cosine with the library's embeddings: mean {mean:.4f}, least {least:.4f}")

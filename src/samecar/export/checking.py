@@ -1,4 +1,4 @@
-"""Run an exported graph, and hold its embeddings against the library's."""
+"""Run an exported graph, and compare its embeddings with the library's."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +13,11 @@ from samecar.data.images import to_square
 from samecar.export.graph import INPUT, OUTPUT
 from samecar.export.hosts import Host
 from samecar.model import Model
+from samecar.model.inference import encoder_for
 from samecar.networks.hardware import Hardware
 
-BATCH_SIZES = (1, 14, 100)
+_BATCH_SIZES = (1, 7)
+"""The first batches of a check. The last one takes the other crops."""
 
 
 def open_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
@@ -33,15 +35,13 @@ def runner(file: Path, host: Host) -> Callable[[Pixels], Floats]:
 
 
 def agreement(file: Path, host: Host, model: Model, pixels: Pixels) -> Floats:
-    """Say for each crop, at each batch size, how near the file is to the library in fp32.
+    """Return the cosine of the file's embedding with the library's, by crop and batch size.
 
-    That is the cosine of the two embeddings, less what a wrong length costs. 1 is the same.
+    It is computed from their distance, so an embedding of the wrong length also lowers it.
     """
-    exact = Hardware(torch.device("cpu"), bf16=False)
-    parts = np.array_split(pixels, -(-len(pixels) // exact.batch_size(model.size)))
-    expected = np.concatenate([exact.apply(model.network, part) for part in parts])
+    expected = encoder_for(model.network, Hardware(torch.device("cpu"), bf16=False))(pixels)
     run = runner(file, host)
-    batches = [np.arange(size) % len(pixels) for size in BATCH_SIZES]
+    batches = np.split(np.arange(len(pixels)), np.cumsum(_BATCH_SIZES))
     errors = np.concatenate([run(pixels[rows]) - expected[rows] for rows in batches])
     return 1 - np.square(errors).sum(axis=1) / 2
 
@@ -51,6 +51,6 @@ def patterns(size: int) -> Pixels:
     random = np.random.default_rng(0)
     images = (
         Image.fromarray(random.integers(0, 256, (6, 6, 3), np.uint8)).resize((width, height))
-        for width, height in random.integers(8, 400, (max(BATCH_SIZES), 2)).tolist()
+        for width, height in random.integers(8, 400, (32, 2)).tolist()
     )
     return np.stack([to_square(image, size) for image in images])

@@ -1,7 +1,8 @@
 """From a model to an ONNX graph that takes what a host sends."""
 
-import logging
 import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import onnx
 import torch
@@ -41,20 +42,22 @@ class _Hosted(nn.Module):
 def to_onnx(model: Model, host: Host) -> onnx.ModelProto:
     """Trace the model, with a free batch size."""
     side = model.size * host.oversampling
-    # The exporter warns of its own internals, which a user can do nothing about.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            _Hosted(model.network, host).eval(),
-            (torch.zeros(2, 3, side, side),),
+    arguments = _Hosted(model.network, host).eval(), (torch.zeros(2, 3, side, side),)
+    # The exporters warn of their own internals, which a user can do nothing about.
+    with warnings.catch_warnings(action="ignore"), TemporaryDirectory() as folder:
+        torch.onnx.export(
+            *arguments,
+            file := Path(folder, "graph.onnx"),
             input_names=[INPUT],
             output_names=[OUTPUT],
-            dynamic_shapes=[{0: "batch"}],
+            dynamic_axes={INPUT: {0: "batch"}, OUTPUT: {0: "batch"}},
             opset_version=_OPSET,
             verbose=False,
+            # The older exporter is many times faster, but cannot trace every network.
+            dynamo=not model.card.architecture.is_plain_resnet,
         )
-    assert program is not None
-    proto: onnx.ModelProto = program.model_proto
+        proto = onnx.load(file)
+    proto.graph.output[0].type.tensor_type.shape.dim[1].dim_value = model.dimension
     _drop_tracing_notes(proto.graph)
     proto.ir_version = onnx.helper.find_min_ir_version_for(proto.opset_import)
     onnx.helper.set_model_props(
@@ -70,9 +73,10 @@ def to_onnx(model: Model, host: Host) -> onnx.ModelProto:
 
 
 def _drop_tracing_notes(graph: onnx.GraphProto) -> None:
-    """They hold stack traces, with this machine's paths. Keep only who is in the backbone."""
+    """They hold stack traces, with this machine's paths. Mark the backbone's nodes first."""
     for node in graph.node:
-        if any("network.backbone" in note.value for note in node.metadata_props):
+        scopes = [node.name.replace("/", "."), *(note.value for note in node.metadata_props)]
+        if any(".backbone" in scope for scope in scopes):
             node.name = BACKBONE + node.name
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
         part.ClearField("metadata_props")

@@ -1,6 +1,7 @@
 """Eight-bit weights and activations for the backbone. Pooling and all after it stay in fp32."""
 
 import logging
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,7 +31,8 @@ def to_int8(graph: onnx.ModelProto, host: Host, pixels: Pixels) -> onnx.ModelPro
     """Quantise, with each activation's range taken from these crops."""
     batches = [host.batch(pixels[at : at + _BATCH]) for at in range(0, len(pixels), _BATCH)]
     logging.getLogger().addFilter(_is_news)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        stack.callback(logging.getLogger().removeFilter, _is_news)
         plain, rounded = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
         onnx.save(graph, plain)
         quantize_static(
@@ -64,15 +66,11 @@ def _mean_pooled(model: onnx.ModelProto, batches: list[Floats]) -> Floats:
 
 
 def _shift_neck(model: onnx.ModelProto, shift: Floats) -> None:
-    # A new tensor, since the exporter lets equal ones, such as an untrained mean and bias, share.
-    neck = _neck(model)
-    mean = next(each for each in model.graph.initializer if each.name == neck.input[3])
-    neck.input[3] = "neck_mean_after_rounding"
-    model.graph.initializer.append(
-        numpy_helper.from_array(numpy_helper.to_array(mean) + shift, neck.input[3])
-    )
-    if not any(mean.name in node.input for node in model.graph.node):
-        model.graph.initializer.remove(mean)
+    neck, nodes = _neck(model), model.graph.node
+    model.graph.initializer.append(numpy_helper.from_array(shift, "rounding_shift"))
+    correction = onnx.helper.make_node("Sub", [neck.input[0], "rounding_shift"], ["corrected"])
+    neck.input[0] = "corrected"
+    nodes.insert(list(nodes).index(neck), correction)
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -16,38 +16,23 @@ class Shortlists(NamedTuple):
 
     indices: Ints
     scores: Floats
-    own_cameras: Ints
-    candidates_cameras: Ints
+    cameras: Ints
     penalty: float
 
     @classmethod
     def of_selves(cls, length: int, cameras: Ints, penalty: float) -> "Shortlists":
         """Start each row's list with the row itself, which nothing can displace."""
-        lists = cls(*_vacancies(len(cameras), length), cameras, cameras, float(penalty))
+        shape = len(cameras), length
+        lists = cls(np.full(shape, -1), np.full(shape, -np.inf, "f"), cameras, float(penalty))
         lists.indices[:, 0], lists.scores[:, 0] = np.arange(len(cameras)), np.inf
         return lists
 
-    def take(self, rows: Ints) -> "Shortlists":
-        """Copy these rows' lists."""
-        return self._replace(
-            indices=self.indices[rows], scores=self.scores[rows], own_cameras=self.own_cameras[rows]
-        )
 
-    def blank(self, rows: Ints, length: int) -> "Shortlists":
-        """Start empty lists for these rows, under the same penalty."""
-        indices, scores = _vacancies(len(rows), length)
-        return self._replace(indices=indices, scores=scores, own_cameras=self.own_cameras[rows])
-
-
-def _vacancies(count: int, length: int) -> tuple[Ints, Floats]:
-    return np.full((count, length), -1), np.full((count, length), -np.inf, np.float32)
-
-
-@njit(cache=True, nogil=True, inline="always")
-def offer(lists: Shortlists, row: int, candidate: int, similarity: np.float32) -> None:
+@njit(inline="always")
+def _offer(lists: Shortlists, row: int, candidate: int, similarity: np.float32) -> None:
     """Put a candidate in its place, unless it is too weak or is listed already."""
     indices, scores, score = lists.indices, lists.scores, similarity
-    if lists.penalty and lists.own_cameras[row] == lists.candidates_cameras[candidate] >= 0:
+    if lists.penalty and lists.cameras[row] == lists.cameras[candidate] >= 0:
         score = np.float32(similarity - lists.penalty)
     length = indices.shape[1]
     ahead = listed = 0
@@ -66,19 +51,16 @@ def offer(lists: Shortlists, row: int, candidate: int, similarity: np.float32) -
 
 
 @njit(cache=True, nogil=True)
-def offer_tile(lists: Shortlists, rows: Ints, candidates: Ints, tile: Floats) -> None:
-    """Offer every candidate to every row. `tile` has their similarities."""
+def offer_tile(lists: Shortlists, rows: Ints, columns: Ints, tile: Floats, both_ways: bool) -> None:
+    """Offer each row to each column, and if asked the reverse. `tile` has their similarities."""
+    weakest = lists.scores[:, -1][columns]
     for i, row in enumerate(rows):
-        weakest = lists.scores[row, -1]
-        for j in range(len(candidates)):
-            if tile[i, j] >= weakest:
-                offer(lists, row, candidates[j], tile[i, j])
-                weakest = lists.scores[row, -1]
-
-
-@njit(cache=True, nogil=True)
-def offer_pairs(lists: Shortlists, rows: Ints, candidates: Ints, similarities: Floats) -> None:
-    """Offer each candidate to its own row."""
-    for pair, row in enumerate(rows):
-        if similarities[pair] >= lists.scores[row, -1]:
-            offer(lists, row, candidates[pair], similarities[pair])
+        own = lists.scores[row, -1] if both_ways else np.float32(np.inf)
+        for j, column in enumerate(columns):
+            similarity = tile[i, j]
+            if similarity >= weakest[j]:
+                _offer(lists, column, row, similarity)
+                weakest[j] = lists.scores[column, -1]
+            if similarity >= own:
+                _offer(lists, row, column, similarity)
+                own = lists.scores[row, -1]

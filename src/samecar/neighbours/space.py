@@ -29,11 +29,16 @@ class Space:
     def __getitem__(self, chosen: slice | Ints) -> "Space":
         return Space(self.rows[chosen], self.edges, self.weights[chosen])
 
+    @property
+    def inverse_lengths(self) -> Floats:
+        """One over each row's length, times a constant if there are partitions."""
+        return np.ascontiguousarray(self.weights[:, 0, 0])
+
     def against(self, other: "Space") -> Floats:
         """Return the similarity of each row here to each row there."""
         if len(self.edges) == 2:
             cosines = self.directions() @ other.rows.T
-            cosines *= other.weights.ravel()
+            cosines *= other.inverse_lengths
             return cosines
         total = np.zeros((len(self), len(other)), dtype=np.float32)
         for block, (start, stop) in enumerate(pairwise(self.edges)):
@@ -65,12 +70,12 @@ def _compare(rows: Floats, edges: Ints, weights: Floats, firsts: Ints, seconds: 
             for cosine in range(weights.shape[2]):
                 weight += weights[first, block, cosine] * weights[second, block, cosine]
             start, stop = edges[block], edges[block + 1]
-            found[pair] += weight * dot(rows[first, start:stop], rows[second, start:stop])
+            found[pair] += weight * _dot(rows[first, start:stop], rows[second, start:stop])
     return found
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def dot(first: Floats, second: Floats) -> np.float32:
+def _dot(first: Floats, second: Floats) -> np.float32:
     """Multiply two vectors, without the cost of a call to BLAS."""
     total = np.float32(0)
     for channel in range(len(first)):

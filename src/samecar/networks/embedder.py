@@ -54,7 +54,7 @@ class Embedder(nn.Module):
             return self.learnt(images)
         # One batch for both sides, so that an exported graph has each layer once.
         both = self.learnt(torch.cat([images, images.flip(3)]))
-        return F.normalize(both.view(2, -1, both.shape[1]).sum(0))
+        return F.normalize(both.view(2, -1, sum(self.widths)).sum(0))
 
     def head(self, learnt: Tensor, images: Tensor) -> Tensor:
         """Join the colours on, and project."""

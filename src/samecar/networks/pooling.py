@@ -20,7 +20,7 @@ def pool(stage: Tensor, kind: Literal["gem", "average"], stripes: int) -> Tensor
 
 
 def _stripe_means(stage: Tensor, count: int) -> Tensor:
-    height, width = stage.shape[2:]
+    height, width = map(int, stage.shape[2:])
     rows = stage.permute(0, 2, 3, 1).sum(2) / width
     edges = [(k * height // count, -(-(k + 1) * height // count)) for k in range(count)]
     return torch.cat([rows[:, top:bottom].mean(1) for top, bottom in edges], dim=1)

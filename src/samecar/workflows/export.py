@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,11 +14,9 @@ from samecar.data.splits import for_learning
 from samecar.data.streaming import stream
 from samecar.errors import InputError, SamecarError, needs_extra
 from samecar.export.hosts import host_named
+from samecar.networks.telemetry import no_telemetry
 from samecar.progress import say
 from samecar.storage import replacing
-
-if TYPE_CHECKING:
-    from samecar.model import Model
 
 FEWEST_CROPS = 16
 _CALIBRATION_CROPS, _CHECKING_CROPS = 128, 100
@@ -35,6 +32,7 @@ class Exported:
     agreement: Floats
 
 
+@no_telemetry()
 def export(
     model: str | Path,
     out: Path,
@@ -42,7 +40,6 @@ def export(
     host: str = "onnxruntime",
     int8: str | Path | None = None,
     pattern: str | None = None,
-    mirror: bool = True,
 ) -> Exported:
     """Write `out`, unless it fails its check. `int8` names the crops to calibrate on."""
     target = host_named(host)
@@ -52,19 +49,20 @@ def export(
         raise InputError(f"--int8 is for onnxruntime on a CPU, and {host} runs TensorRT.")
     crops = _sample(int8, pattern) if int8 else None
     with needs_extra("export"):
-        import onnxscript  # noqa: F401  torch would only miss it once it had traced the network.
-
-        from samecar.export import checking, graph, quantising
-    loaded = models.load(model) if mirror else _without_mirror(models.load(model))
+        from samecar.export import checking, graph
+    loaded = models.load(model, "cpu")
     pixels = checking.patterns(loaded.size) if crops is None else _pixels(crops, loaded.size)
 
     with replacing(out) as partial:
         partial.touch()  # A folder that cannot be written to is found before the work.
         say("Tracing the network")
-        proto = graph.to_onnx(loaded, target)
+        with needs_extra("export"):
+            proto = graph.to_onnx(loaded, target)
         if int8:
             say(f"Calibrating on {len(pixels[:_CALIBRATION_CROPS])} crops")
-            proto = quantising.to_int8(proto, target, pixels[:_CALIBRATION_CROPS])
+            from samecar.export.quantising import to_int8
+
+            proto = to_int8(proto, target, pixels[:_CALIBRATION_CROPS])
         partial.write_bytes(proto.SerializeToString())
         say("Checking it against the library")
         agreement = checking.agreement(partial, target, loaded, pixels[-_CHECKING_CROPS:])
@@ -89,16 +87,10 @@ def _pixels(crops: Crops, size: int) -> Pixels:
     return np.stack([to_square(image, size) for batch in stream(crops) for image in batch.images])
 
 
-def _without_mirror(model: "Model") -> "Model":
-    model.network.design = model.card.architecture.model_copy(update={"mirror": False})
-    card = model.card.model_copy(update={"architecture": model.network.design})
-    return models.Model(card, model.network)
-
-
 def _require(agreement: Floats, out: Path, *, is_int8: bool) -> None:
     found, least = (agreement.mean(), _MEAN_INT8) if is_int8 else (agreement.min(), _WORST_FP32)
     if not found >= least:
-        advice = " This network does not bear int8: export it without." if is_int8 else ""
+        advice = " This network loses too much in int8: export it without." if is_int8 else ""
         raise SamecarError(
             f"{out} was not written: its embeddings have a cosine of {found:.4f} with the "
             f"library's, and {least} is needed.{advice}"
