@@ -175,6 +175,38 @@ def test_bad_input_exits_with_a_message_and_writes_nothing(samecar_cli, tmp_path
     assert not (tmp_path / "out").exists()
 
 
+def test_a_kill_just_after_the_end_leaves_nothing_behind_once_repeated(samecar_cli, tmp_path):
+    samecar_cli(*arguments(video := film(tmp_path)))
+    (folder,) = (tmp_path / "out/north").iterdir()
+    folder.with_name(f".partial-{folder.name}").mkdir()
+    samecar_cli(*arguments(video))
+    assert list((tmp_path / "out/north").iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("starts", [(START, START[:-6]), (START[:-6], START)])
+def test_starts_with_and_without_a_zone_do_not_mix(samecar_cli, tmp_path, starts):
+    video = film(tmp_path)
+    samecar_cli(*arguments(video, "--start", starts[0]))
+    (tmp_path / "out").rename(tmp_path / "first")
+    samecar_cli(*arguments(video, "--start", starts[1], camera="south"))
+    refused = samecar_cli(*arguments(video, "--start", starts[0], camera="east"))
+    assert (refused.returncode, "has none" in refused.stderr) == (2, True)
+    (tmp_path / "first/north").rename(tmp_path / "out/north")
+    assert "has none" in samecar_cli("inspect", tmp_path / "out").stderr
+
+
+def test_the_contact_sheet_shows_the_crops_and_is_not_one(samecar_cli, tmp_path):
+    sheet = samecar_cli(*arguments(film(tmp_path))).stdout.split("Check them in ")[1].strip()
+    red, _, blue = np.asarray(Image.open(sheet), int)[-80:, :330].T
+    assert np.mean(red - blue > 100) > 0.4
+    assert len(read(tmp_path / "out")) == 5
+
+
+def test_the_output_passes_the_guard(samecar_cli, tmp_path):
+    (tmp_path / "out").write_text("mine")
+    assert "not a folder" in samecar_cli(*arguments(film(tmp_path))).stderr
+
+
 def test_the_first_format_of_record_is_still_read(tmp_path):
     record = miniatures.save_pictures(tmp_path, "a.jpg") / "samecar-recording.json"
     record.write_text(

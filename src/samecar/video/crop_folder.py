@@ -15,9 +15,11 @@ from samecar.data.readers.recordings import (
     Recording,
     Sighting,
     TrackSummary,
+    Zone,
     check_zones,
 )
 from samecar.errors import InputError
+from samecar.progress import with_progress
 from samecar.storage import RUN_MARKER, exclusive, read_record, write_record
 from samecar.video.contact_sheet import ContactSheet
 from samecar.video.files import Video
@@ -36,11 +38,32 @@ Follow = Callable[[Iterable[Frame]], Iterator[Track]]
 """Turns a video's frames into its tracks."""
 
 
-def recording_name(video: Video) -> str:
-    """Name a video by its file and its content, so that two of one name stay apart."""
-    return f"{_file_name(video.path.stem)}-{video.digest[:8]}" + (
-        f"-{video.stream}" if video.stream else ""
+def new_record(
+    video: Video,
+    camera: str,
+    start: float | None,
+    zone: Zone | None,
+    per_track: int,
+    **options: object,
+) -> Recording:
+    """Begin a video's record. `options` are the others that its crops depend on."""
+    stream = f"_{video.stream}" if video.stream else ""
+    return Recording(
+        # The hash keeps apart two videos of one name.
+        name=f"{_file_name(video.path.stem)}-{video.digest[:8]}{stream}",
+        camera=camera,
+        video=video.path.name.encode(errors="replace").decode(),
+        start=start,
+        zone=zone,
+        per_track=per_track,
+        duration=round(video.duration, 6),
+        options={f"--{name}": str(value) for name, value in options.items() if value is not None},
     )
+
+
+def hash_in(name: str) -> str:
+    """The part of a recording's name that comes from its content."""
+    return name.rpartition("-")[2]
 
 
 def folder_of(out: Path, recording: Recording) -> Path:
@@ -56,15 +79,17 @@ def finished(out: Path, wanted: Recording) -> Recording | None:
     if not (folder / RECORD_NAME).exists():
         raise InputError(f"{folder} has lost its {RECORD_NAME}. {advice}")
     stored = read_record(folder / RECORD_NAME, Recording)
-    was, now = _options(stored), _options(wanted)
-    for option in was | now:
-        if was.get(option) != now.get(option):
-            raise InputError(
-                f"{folder} has this video's crops, made with another {option}. {advice}"
-            )
+    if option := changed_option(stored, wanted):
+        raise InputError(f"{folder} has this video's crops, made with another {option}. {advice}")
     # A run that was killed just after it finished left this behind.
     shutil.rmtree(_partial(folder), ignore_errors=True)
     return stored
+
+
+def changed_option(stored: Recording, wanted: Recording) -> str | None:
+    """Name an option in which two records of one video differ."""
+    was, now = _options(stored), _options(wanted)
+    return next((option for option in was | now if was.get(option) != now.get(option)), None)
 
 
 def check_zone_against(out: Path, wanted: Recording) -> None:
@@ -75,18 +100,16 @@ def check_zone_against(out: Path, wanted: Recording) -> None:
             return  # The others were checked against that one.
 
 
-def write_crops(
-    out: Path, recording: Recording, video: Video, frames: Iterable[Frame], follow: Follow
-) -> None:
+def write_crops(out: Path, recording: Recording, video: Video, follow: Follow) -> None:
     """Save the best shots of every track, the contact sheet and the record, which is filled in."""
     sheet = ContactSheet(f"{recording.camera}, {recording.video}")
-    recording.duration = duration = round(video.duration, 6)
+    frames = with_progress(video.frames(), recording.video, round(video.duration * video.rate))
     with _appearing_whole(folder_of(out, recording)) as folder:
         for track in follow(map(sheet.see, frames)):
             if not track.shots:
                 continue
             sheet.add(track)
-            recording.tracks[str(track.id)] = _summary(track, duration)
+            recording.tracks[str(track.id)] = _summary(track, video.duration)
             recording.crops.update(_save_shots(folder, track))
             if not recording.tracks_digest:
                 with (folder / MOT_NAME).open("a", encoding="ascii") as file:

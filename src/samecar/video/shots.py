@@ -10,7 +10,7 @@ from samecar.arrays import Doubles
 from samecar.video.frames import Box, Frame, Patch, Size
 
 SMALLEST_SIDE = 8
-_CANDIDATES_A_SHOT = 2
+_SLOTS_A_SHOT = 3
 _GOOD_SHARE = 0.5
 _CLEAR_GAIN = 1.25
 _EDGE_PIXELS = 1
@@ -43,12 +43,20 @@ def box_quality(boxes: ArrayLike, size: Size) -> Doubles:
     return np.sqrt(area) * np.where(at_edge, 0.4, 1) * visible**2
 
 
+class _Slot(NamedTuple):
+    """A stretch of a track's time, and the best shot in it."""
+
+    start: float
+    end: float
+    shot: Shot
+
+
 class BestShots:
     """Keeps the best `count` shots of one track, spread over time, in constant memory."""
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._shots: list[Shot] = []
+        self._slots: list[_Slot] = []
         self._top_quality = 0.0
         self._next_look = -np.inf
 
@@ -62,33 +70,34 @@ class BestShots:
             return
         patch = frame.cut(corners := (left, top, right, bottom)).copy()
         score = quality * (1 + patch.sharpness())
-        self._keep(
-            [*self._shots, Shot(frame.number, frame.seconds, corners, quality, patch, score)]
-        )
+        shot = Shot(frame.number, frame.seconds, corners, quality, patch, score)
+        self._keep([*self._slots, _Slot(frame.seconds, frame.seconds, shot)])
 
     def merge(self, other: "BestShots") -> None:
         """Take in the shots of another part of the same track."""
-        self._keep(sorted(self._shots + other._shots, key=lambda shot: shot.seconds))
+        self._keep(sorted(self._slots + other._slots, key=lambda slot: slot.start))
 
     def best(self) -> list[Shot]:
         """Return the shots in order of time."""
-        return _thinned(self._shots, self.count)
+        return [slot.shot for slot in _merged(self._slots, self.count)]
 
-    def _keep(self, shots: list[Shot]) -> None:
-        self._top_quality = max((shot.quality for shot in shots), default=0.0)
-        good = [shot for shot in shots if shot.quality >= _GOOD_SHARE * self._top_quality]
-        room = _CANDIDATES_A_SHOT * self.count + 1
-        self._shots = _thinned(good, room)
+    def _keep(self, slots: list[_Slot]) -> None:
+        self._top_quality = max((slot.shot.quality for slot in slots), default=0.0)
+        good = [slot for slot in slots if slot.shot.quality >= _GOOD_SHARE * self._top_quality]
+        room = _SLOTS_A_SHOT * self.count
+        self._slots, self._next_look = _merged(good, room), -np.inf
         if len(good) > room:
             # The longer the track, the less often it is worth a look.
-            self._next_look = good[-1].seconds + (good[-1].seconds - good[0].seconds) / room / 2
+            self._next_look = good[-1].end + (good[-1].end - good[0].start) / room / 2
 
 
-def _thinned(shots: list[Shot], count: int) -> list[Shot]:
-    """Drop the worse of the two shots that are nearest in time, until `count` are left."""
-    shots = list(shots)
-    while len(shots) > count:
-        gaps = [later.seconds - earlier.seconds for earlier, later in pairwise(shots)]
-        first = gaps.index(min(gaps))
-        del shots[first + (shots[first + 1].score <= shots[first].score)]
-    return shots
+def _merged(slots: list[_Slot], count: int) -> list[_Slot]:
+    """Join the two neighbours that make the shortest slot, until `count` are left."""
+    slots = list(slots)
+    while len(slots) > count:
+        spans = [later.end - earlier.start for earlier, later in pairwise(slots)]
+        first = spans.index(min(spans))
+        earlier, later = slots[first : first + 2]
+        best = max(earlier.shot, later.shot, key=lambda shot: shot.score)
+        slots[first : first + 2] = [_Slot(earlier.start, later.end, best)]
+    return slots

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
@@ -56,7 +57,7 @@ class Recording(BaseModel):
     video: str
     start: float | None
     """The first frame's time in seconds since 1970 UTC."""
-    tracks_digest: str
+    tracks_digest: str = ""
     """A hash of the track file's boxes, or "" if samecar found the tracks."""
     per_track: int
     crops: dict[str, Sighting] = {}
@@ -66,6 +67,11 @@ class Recording(BaseModel):
     duration: float | None = None
     options: dict[str, str] = {}
     """The other options that the crops depend on, where given."""
+
+
+def zone_of(moment: datetime) -> Zone:
+    """Say how a start was written."""
+    return "none" if moment.tzinfo is None else "offset" if moment.utcoffset() else "utc"
 
 
 def check_zones(one: Recording, other: Recording) -> None:
@@ -132,7 +138,17 @@ def _describe(parts: list[tuple[Recording, str]]) -> Entry:
     tracks = [recording.tracks[track] for recording, track in parts]
     # The longest part in which it moves says most about it.
     main = max(tracks, key=lambda track: (track.direction is not None, track.end - track.start))
-    return Entry("", camera=first.camera, recording=first.name, track=name)  # MORE
+    return Entry(
+        "",
+        camera=first.camera,
+        recording=first.name,
+        track=name,
+        vehicle_class=main.vehicle_class,
+        colour=main.colour,
+        direction=math.nan if main.direction is None else main.direction,
+        track_start=_time(first, tracks[0].start),
+        track_end=_time(last, tracks[-1].end),
+    )
 
 
 def _time(recording: Recording, seconds: float) -> float:

@@ -78,8 +78,9 @@ class AlignmentCheck:
         if fits and max(fits) >= max(_GOOD_FIT, given / _CLEARLY_WORSE):
             best = self._others[int(np.argmax(fits))]
             raise InputError(
-                f"{self._boxes.path}: its boxes miss what moves in the video, and fit with "
-                f"{best.option}. Add that, or add {best.confirmation} if they are right as they are."
+                f"{self._boxes.path}: its boxes miss what moves in the video, and fit better with "
+                f"{best.option}. Give that option the value that suits how the tracker was run, "
+                f"or add {best.confirmation} if the boxes are right as they are."
             )
         if given < _POOR_FIT:
             say(

@@ -15,6 +15,9 @@ from samecar.video.track import Track
 from samecar.video.trackfiles.alignment import AlignmentCheck
 from samecar.video.trackfiles.boxes import TrackedBoxes
 
+# Recordings often end in a broken frame, which takes with it those still in the decoder.
+_MOST_FRAMES_CUT_OFF = 20
+
 
 def replay(
     boxes: TrackedBoxes, video: Video, frames: Iterable[Frame], per_track: int
@@ -29,8 +32,7 @@ def replay(
         yield from passages.advance(frame)
         if number >= max(last, check.last_frame):
             return
-    # The last few frames of a recording are often cut off.
-    if last - number > max(1.0, min(video.rate, 0.05 * last)):
+    if last - number > _MOST_FRAMES_CUT_OFF:
         raise InputError(
             f"{video.path} is cut off or damaged: {number:,} of its frames can be decoded, and the "
             f"tracks need {last:,}."
