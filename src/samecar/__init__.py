@@ -1,10 +1,7 @@
 """Find the same vehicle across cameras, with a model that learns from unlabelled crops."""
 
-import os
 from importlib import import_module
 from typing import Any
-
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Each name is imported on first use, so that `import samecar` does not wait for torch.
 _HOMES = {

@@ -10,12 +10,14 @@ from samecar.association.transit import densities
 
 _EACH_WAY = 8
 _LEAST_LOG_ODDS = -9.0
+# A track with no partner yet is likelier to take one.
+_FREE = 2.0
 # Pairs are first sifted by looks alone, which is far quicker: only the tail of far pairs passes.
 _NEAR_SECONDS, _LEAST_NEAR_SCORE, _LEAST_FAR_SCORE = 300.0, -4, 20
 
 
 @compiled
-def find_candidates(scene: Scene, evidence: Doubles) -> Ints:
+def find_candidates(scene: Scene, evidence: Doubles, previous: Ints, following: Ints) -> Ints:
     """Return each track's likeliest earlier and later partners as pairs alone. -1 fills a row."""
     count, rules = len(scene.lane), scene.rules
     found = np.full((2 * count, _EACH_WAY), -1)
@@ -28,7 +30,7 @@ def find_candidates(scene: Scene, evidence: Doubles) -> Ints:
             if scores[other] < lowest and (
                 other >= near
                 or scores[other] < _LEAST_NEAR_SCORE
-                or (count > 3000 and not scene.transit.link[lane, scene.lane[other]])
+                or (count > 6000 and not scene.transit.link[lane, scene.lane[other]])
             ):
                 continue
             if len(rules.route_offsets) and not (
@@ -38,9 +40,12 @@ def find_candidates(scene: Scene, evidence: Doubles) -> Ints:
             seconds, fold = scene.start[other] - scene.start[one], one % len(scene.transit.timed)
             timed, untimed = densities(scene.transit, fold, -1, lane, scene.lane[other], seconds)
             value = evidence[128 + scores[other]] + np.log((timed + untimed) / scene.rate[other])
-            _offer(found, odds, 2 * other, one, value)
-            _offer(found, odds, 2 * one + 1, other, value)
-    for track, earlier in enumerate(rules.confirmed):
+            if following[one] != other:
+                _offer(found, odds, 2 * other, one, value + _FREE * (following[one] < 0))
+                _offer(found, odds, 2 * one + 1, other, value + _FREE * (previous[other] < 0))
+    for track in range(count):
+        # A leg that a move breaks must be one that another can make again.
+        earlier = rules.confirmed[track] if rules.confirmed[track] >= 0 else previous[track]
         if earlier >= 0:
             _offer(found, odds, 2 * track, earlier, np.inf)
             _offer(found, odds, 2 * earlier + 1, track, np.inf)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from samecar.arrays import Ints
-from samecar.association.compiling import compiled
-from samecar.association.likelihood import LONGEST_JOURNEY, merge
+from samecar.association.chain import Chain, merge, read, write
+from samecar.association.compiling import compiled, inner
+from samecar.association.likelihood import LONGEST_JOURNEY
 from samecar.association.rules import Rules, log_prior
 
-_AGREEMENT = 0.45
+_AGREEMENT = (0.9, 0.7, 0.45, 0.45)
 
 
 def consensus(samples: Ints, following: Ints, rules: Rules) -> Ints:
@@ -20,35 +21,31 @@ def consensus(samples: Ints, following: Ints, rules: Rules) -> Ints:
         (np.arange(count) * count + following)[following >= 0], return_counts=True
     )
     pairs = np.column_stack(np.divmod(keys[np.argsort(-votes, kind="stable")], count))
-    return _join(samples.T.copy(), pairs, rules, np.array([0.9, 0.7, _AGREEMENT, _AGREEMENT]))
+    _join(samples.T.copy(), pairs, rules, chain := Chain.of_singles(count))
+    return chain.first
 
 
 @compiled
-def _join(labels: Ints, pairs: Ints, rules: Rules, levels: np.ndarray) -> Ints:
-    count, draws = labels.shape
-    first, following = np.arange(count), np.full(count, -1)
-    journeys = np.empty((3, 2 * LONGEST_JOURNEY), np.int64)
-    lengths = np.zeros(2, np.int64)
-    for level in levels:
-        for pair in pairs:
-            if first[pair[0]] == first[pair[1]]:
+def _join(labels: Ints, pairs: Ints, rules: Rules, chain: Chain) -> None:
+    buffers = np.empty((3, 2 * LONGEST_JOURNEY), np.int64)
+    one, other, joined = buffers[0], buffers[1], buffers[2]
+    for level in _AGREEMENT:
+        for row in range(len(pairs)):
+            firsts = chain.first[pairs[row, 0]], chain.first[pairs[row, 1]]
+            if firsts[0] == firsts[1]:
                 continue
-            for side in range(2):
-                track, lengths[side] = first[pair[side]], 0
-                while track >= 0:
-                    journeys[side, lengths[side]], track = track, following[track]
-                    lengths[side] += 1
-            shared = 0
-            for one in journeys[0, : lengths[0]]:
-                for other in journeys[1, : lengths[1]]:
-                    for draw in range(draws):
-                        shared += labels[one, draw] == labels[other, draw]
-            if shared < level * draws * lengths[0] * lengths[1]:
-                continue
-            joined = journeys[2]
-            length = merge(journeys[0], lengths[0], journeys[1], lengths[1], joined)
-            if length <= LONGEST_JOURNEY and log_prior(rules, joined, length) > -np.inf:
-                for place in range(length):
-                    first[joined[place]] = joined[0]
-                    following[joined[place]] = joined[place + 1] if place + 1 < length else -1
-    return first
+            in_one, in_other = read(chain, firsts[0], one), read(chain, firsts[1], other)
+            if _agreement(labels, one[:in_one], other[:in_other]) >= level:
+                length = merge(one, in_one, other, in_other, joined)
+                if length <= LONGEST_JOURNEY and log_prior(rules, joined, length) > -np.inf:
+                    write(chain, joined, length, 0.0)
+
+
+@inner
+def _agreement(labels: Ints, some: Ints, others: Ints) -> float:
+    shared = 0
+    for one in some:
+        for other in others:
+            for draw in range(labels.shape[1]):
+                shared += labels[one, draw] == labels[other, draw]
+    return shared / (labels.shape[1] * len(some) * len(others))

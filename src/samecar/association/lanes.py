@@ -22,7 +22,7 @@ def road_axes(camera: Ints, direction: Doubles, cameras: int) -> Doubles:
 
 
 def lane_table(axes: Doubles) -> Ints:
-    """Number the lanes, by camera and by way along its axis. With no axis both ways are one lane."""
+    """Number the lanes by camera and way along its axis. With no axis both ways are one lane."""
     ways = 1 + ~np.isnan(axes)
     return np.column_stack([np.cumsum(ways) - ways, np.cumsum(ways) - 1])
 
@@ -31,6 +31,12 @@ def lanes_of(camera: Ints, direction: Doubles, axes: Doubles) -> Ints:
     """Return each track's lane."""
     is_against = np.cos(np.radians(direction - axes[camera])) < 0
     return lane_table(axes)[camera, is_against.astype(np.int64)]
+
+
+def lane_mates(lane: Ints, tracks: Ints, random: np.random.Generator) -> Ints:
+    """Draw, for each of these tracks, any track of the same lane."""
+    by_lane, sizes, wanted = np.argsort(lane, kind="stable"), np.bincount(lane), lane[tracks]
+    return by_lane[(np.cumsum(sizes) - sizes)[wanted] + random.integers(sizes[wanted])]
 
 
 def arrival_rates(lane: Ints, start: Doubles, at_lane: Ints, at_time: Doubles) -> Doubles:

@@ -13,6 +13,8 @@ from samecar.association.transit import Transit, context, densities
 LONGEST_JOURNEY = 256
 """The most tracks that one vehicle has in one window."""
 
+TRIP_GAP_SECONDS = 300.0
+
 
 class Scene(NamedTuple):
     """Tracks in order of time, with the models that explain them."""
@@ -24,6 +26,8 @@ class Scene(NamedTuple):
     appearance: Appearance
     transit: Transit
     rules: Rules
+    trip_gap: float
+    """The seconds unseen after which a vehicle is on another trip."""
 
 
 @inner
@@ -36,15 +40,19 @@ def log_likelihood(scene: Scene, journey: Ints, length: int) -> float:
     total = log_prior(scene.rules, journey, length)
     if total == -np.inf:
         return total
+    return total + _by_time(scene, journey, length) + _by_look(scene, journey, length)
+
+
+@inner
+def _by_time(scene: Scene, journey: Ints, length: int) -> float:
     transit, folds = scene.transit, len(scene.transit.timed)
     before, last = -1, journey[0]
-    ratio = transit.birth[scene.lane[last]]
+    total, ratio = 0.0, transit.birth[scene.lane[last]]
     for place in range(1, length):
         track, lane = journey[place], scene.lane[last]
         seconds = scene.start[track] - scene.start[last]
         timed, untimed = densities(transit, last % folds, before, lane, scene.lane[track], seconds)
         ratio *= (timed + untimed) / scene.rate[track]
-        total += log_ratio(scene.appearance, journey, place, track)
         before, last = lane, track
         if place % 8 == 0:  # A longer product could underflow.
             total, ratio = total + np.log(ratio), 1.0
@@ -53,14 +61,20 @@ def log_likelihood(scene: Scene, journey: Ints, length: int) -> float:
 
 
 @inner
-def merge(one: Ints, one_length: int, other: Ints, other_length: int, out: Ints) -> int:
-    """Write two journeys' tracks to `out` in order, and return how many there are."""
-    left = right = 0
-    for place in range(one_length + other_length):
-        if right == other_length or (left < one_length and one[left] < other[right]):
-            out[place] = one[left]
-            left += 1
-        else:
-            out[place] = other[right]
-            right += 1
-    return one_length + other_length
+def _by_look(scene: Scene, journey: Ints, length: int) -> float:
+    """Compare each track with the earlier ones of its trip, and each trip with the earlier trips.
+
+    Every track of one taxi looks like every track of another, so a trip counts as one witness.
+    """
+    total, begin = 0.0, 0
+    for end in range(1, length + 1):
+        if (
+            end < length
+            and scene.start[journey[end]] - scene.start[journey[end - 1]] <= scene.trip_gap
+        ):
+            total += log_ratio(scene.appearance, journey[begin:], end - begin, journey[end])
+            continue
+        for place in range(begin, end if begin else 0):
+            total += log_ratio(scene.appearance, journey, begin, journey[place]) / (end - begin)
+        begin = end
+    return total

@@ -6,24 +6,28 @@ So a front finds its rear through the sightings between them.
 
 import numpy as np
 
-from samecar.arrays import Doubles, Ints
+from samecar.arrays import Doubles, Ints, Mask
 from samecar.association.appearance import REMEMBERED, Appearance, log_ratio
+from samecar.association.chain import merge
 from samecar.association.compiling import compiled
 from samecar.association.constraints import Constraints
 from samecar.association.lanes import arrival_rates, lanes_of
-from samecar.association.likelihood import LONGEST_JOURNEY, Scene, log_likelihood, merge
+from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Scene, log_likelihood
 from samecar.association.normalisation import Normalised, pair_scores
 from samecar.association.period import Period
 from samecar.association.rules import make_rules
 from samecar.association.site import Site
 from samecar.data.tracks import Tracks
 
-_STRANGER_ODDS = 0.7
+_STRANGER_ODDS = 0.5
 """The prior odds that a query's vehicle is not in the gallery."""
 
 _TIME_MISLEADS = 0.1
 _RARELY_REVISITS = 0.1
-_SAME_PASSAGE_SECONDS = 2.0
+# A close look-alike of a query from no known camera is often just that camera's.
+_MAY_BE_OWN_CAMERA = 0.3
+_SAME_PASSAGE, _SAME_PASSAGE_SECONDS = 0.1, 2.0
+_REACH = 3600.0
 
 
 def match_probabilities(site: Site, query: Tracks, candidates: Tracks, vehicle: Ints) -> Doubles:
@@ -42,104 +46,102 @@ def match_probabilities(site: Site, query: Tracks, candidates: Tracks, vehicle: 
     # A vehicle may come back in every period, so the periods' journeys are not rivals.
     for number in np.unique(home):
         rows = np.flatnonzero(home == number)
-        some = candidates.take(rows)
-        probabilities[rows] = _in_period(site.periods[number], query, some, labels[:, rows], total)
+        some = _Comparison(site.periods[number], query, candidates.take(rows), labels[:, rows])
+        probabilities[rows] = some.probabilities(total)
     return probabilities
 
 
-def _in_period(
-    period: Period, query: Tracks, candidates: Tracks, labels: Ints, total: int
-) -> Doubles:
-    camera, start, end = (
-        np.concatenate(pair)
-        for pair in zip(
-            _when_and_where(period, candidates), _when_and_where(period, query), strict=True
+class _Comparison:
+    """One period's candidates and the query in order of time, with every sample's journeys."""
+
+    def __init__(self, period: Period, query: Tracks, candidates: Tracks, labels: Ints) -> None:
+        self.period = period
+        both = zip(_as_seen(period, candidates, True), _as_seen(period, query, False), strict=True)
+        columns = [np.concatenate(pair) for pair in both]
+        self.order = np.argsort(columns[1], kind="stable")
+        self.camera, self.start, self.end, self.direction, self.classes, *normalised = (
+            column[self.order] for column in columns
         )
-    )
-    order = np.argsort(start, kind="stable")
-    place = int(np.flatnonzero(order == len(candidates))[0])
-    others = np.delete(np.arange(len(order)), place)
-    normalised = [
-        period.normaliser(
-            tracks.embedding.astype(np.float32), camera[rows], start[rows], are_members=members
+        self.scores = pair_scores(Normalised(*normalised))
+        self.query = int(self.order.argmax())
+        others = np.delete(np.arange(len(self.order)), self.query)
+        labels = labels[:, self.order[others]]
+        in_order = np.sort(labels, axis=1)
+        is_first = np.diff(in_order, axis=1, prepend=in_order[:, :1] - 1).ravel() != 0
+        # The journeys lie end to end, each from its offset.
+        self.members = others[np.argsort(labels, axis=1, kind="stable")].ravel()
+        self.offsets = np.append(np.flatnonzero(is_first), is_first.size)
+
+    def probabilities(self, all_tracks: int) -> Doubles:
+        """Return one for each candidate, in the order that they were given."""
+        count, sizes = len(self.order) - 1, np.diff(self.offsets)
+        camera, time = self.camera[self.query], self.start[self.query]
+        lanes, shares = self._query_lanes()
+        by_look = shares @ [self._by_look(lane) for lane in lanes]
+        is_own_camera = (self.camera == camera) & (camera >= 0)
+        revisit = np.clip(self.period.revisits, _RARELY_REVISITS, 1)
+        odds = by_look * sizes / all_tracks * np.where(self._has(is_own_camera), revisit, 1)
+        if camera < 0 and len(self.period.cameras) > 1:
+            odds *= _MAY_BE_OWN_CAMERA
+        first, last = self.period.span
+        if self.period.is_dated and camera >= 0 and first - _REACH < time < last + _REACH:
+            by_time = shares @ [self._by_time(lane) for lane in lanes]
+            # The query may be another frame of a stored track.
+            is_during = np.abs(time - time.clip(self.start, self.end)) <= _SAME_PASSAGE_SECONDS
+            by_time += _SAME_PASSAGE * self._has(is_own_camera & is_during) * by_look
+            odds = _TIME_MISLEADS * odds + (1 - _TIME_MISLEADS) * by_time
+        sample = self.offsets[:-1] // count
+        chance = odds / (_STRANGER_ODDS + np.bincount(sample, odds)[sample])
+        return np.bincount(self.order[self.members], chance.repeat(sizes), count) / (sample[-1] + 1)
+
+    def _has(self, flags: Mask) -> Mask:
+        return np.logical_or.reduceat(flags[self.members], self.offsets[:-1])
+
+    def _query_lanes(self) -> tuple[Ints, Doubles]:
+        """Return the lanes that the query may be in, and the chance of each."""
+        camera, direction = self.camera[[self.query]], self.direction[[self.query]]
+        lanes = lanes_of(camera, direction, self.period.road_axes)
+        if np.isnan(direction[0]) and camera[0] >= 0:
+            lanes = np.unique(self.period.lanes[camera])
+        tracks = 1 + (self.period.observed.lane == lanes[:, None]).sum(1)
+        return lanes, tracks / tracks.sum()
+
+    def _appearance(self, query_lane: int) -> Appearance:
+        period, is_blind = self.period, bool(self.camera[self.query] < 0)
+        lane = lanes_of(self.camera, self.direction, period.road_axes)
+        lane[self.query] = query_lane
+        affinity, weights = period.affinity * (not is_blind), period.appearance_weights
+        return Appearance(self.scores, self.classes, lane, affinity, weights[int(is_blind)])
+
+    def _by_look(self, query_lane: int) -> Doubles:
+        """Return the likelihood ratio of the query's look for each journey."""
+        appearance = self._appearance(query_lane)
+        return np.exp(_log_ratios(appearance, self.members, self.offsets, self.query))
+
+    def _by_time(self, query_lane: int) -> Doubles:
+        """Return each journey's likelihood with the query in it, over that without."""
+        # A track with no time, or of a camera that the period never saw, cannot be placed.
+        is_placed = ((self.camera >= 0) & ~np.isnan(self.start))[self.members]
+        members, offsets = self.members[is_placed], np.append(0, is_placed.cumsum())[self.offsets]
+        period, appearance = self.period, self._appearance(query_lane)
+        rate = arrival_rates(
+            period.observed.lane, period.observed.start, appearance.lane, self.start
         )
-        for tracks, rows, members in (
-            (candidates, slice(-1), True),
-            (query, slice(-1, None), False),
+        rules = make_rules(Constraints(), self.camera, self.start, self.end, len(period.cameras))
+        scene = Scene(
+            appearance.lane, self.start, rate, appearance, period.transit, rules, TRIP_GAP_SECONDS
         )
-    ]
-    scores = pair_scores(
-        Normalised(*(np.concatenate(pair)[order] for pair in zip(*normalised, strict=True)))
-    )
-    classes = np.append(candidates.vehicle_class, query.vehicle_class)[order]
-    appearance = Appearance(scores, classes, period.appearance_weights)
-    direction = np.append(candidates.direction, query.direction)[order]
-    camera, start, end = camera[order], start[order], end[order]
-
-    # Every sample's journeys, end to end.
-    labels = labels[:, order[others]]
-    by_label = np.argsort(labels, axis=1, kind="stable")
-    in_order = np.take_along_axis(labels, by_label, 1)
-    is_first = np.diff(in_order, axis=1, prepend=in_order[:, :1] - 1).ravel() != 0
-    members, offsets = others[by_label].ravel(), np.append(np.flatnonzero(is_first), is_first.size)
-    sizes, by_look = np.diff(offsets), np.exp(_by_look(appearance, members, offsets, place))
-
-    def has(flags: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(flags[members], offsets[:-1]) > 0
-
-    is_own_camera = (camera == camera[place]) & (camera >= 0)
-    revisit = np.clip(period.revisits, _RARELY_REVISITS, 1)
-    odds = by_look * sizes / total * np.where(has(is_own_camera), revisit, 1)
-    first, last = period.span
-    if period.is_dated and camera[place] >= 0 and first - 3600 < start[place] < last + 3600:
-        by_time = _by_time(
-            period, appearance, camera, start, end, direction, members, offsets, place
-        )
-        # The query may be another frame of a stored track.
-        is_during = (start - _SAME_PASSAGE_SECONDS <= start[place]) & (
-            start[place] <= end + _SAME_PASSAGE_SECONDS
-        )
-        by_time += has(is_own_camera & is_during) * by_look / 10
-        odds = _TIME_MISLEADS * odds + (1 - _TIME_MISLEADS) * by_time
-
-    sample = offsets[:-1] // len(others)
-    chance = odds / (_STRANGER_ODDS + np.bincount(sample, odds)[sample])
-    found = np.bincount(order[members], np.repeat(chance, sizes), len(others))
-    return found / len(labels)
+        return np.exp(_gains(scene, members, offsets, self.query))
 
 
-def _when_and_where(period: Period, tracks: Tracks) -> tuple[Ints, Doubles, Doubles]:
-    ahead = np.array([period.clock_faults.get(name, 0) for name in (*tracks.camera_names, "")])
+def _as_seen(period: Period, tracks: Tracks, are_members: bool) -> tuple[np.ndarray, ...]:
+    """Return the tracks' columns with the period's camera codes, clocks and looks."""
+    faults = np.array([period.clock_faults.get(name, 0) for name in (*tracks.camera_names, "")])
     camera = period.codes(tracks.camera, tracks.camera_names)
-    return camera, tracks.start - ahead[tracks.camera], tracks.end - ahead[tracks.camera]
-
-
-def _by_time(
-    period: Period,
-    appearance: Appearance,
-    camera: Ints,
-    start: Doubles,
-    end: Doubles,
-    direction: Doubles,
-    members: Ints,
-    offsets: Ints,
-    query: int,
-) -> Doubles:
-    """Return each journey's likelihood with the query in it, over that without."""
-    # A track of a camera that the period never saw, or with no time, cannot be placed.
-    is_placed = ((camera >= 0) & ~np.isnan(start))[members]
-    members, offsets = members[is_placed], np.append(0, np.cumsum(is_placed))[offsets]
-    lane, observed = lanes_of(camera, direction, period.road_axes), period.observed
-    rules = make_rules(Constraints(), camera, start, end, len(period.cameras))
-    ways = np.unique(period.lanes[camera[query]]) if np.isnan(direction[query]) else lane[[query]]
-    ratios, rates = [], []
-    for way in ways:
-        lane[query] = way
-        rate = arrival_rates(observed.lane, observed.start, lane, start)
-        scene = Scene(lane, start, rate, appearance, period.transit, rules)
-        ratios.append(np.exp(_gains(scene, members, offsets, query)))
-        rates.append(rate[query])
-    return np.average(ratios, axis=0, weights=rates)
+    start, end = tracks.start - faults[tracks.camera], tracks.end - faults[tracks.camera]
+    embedding = tracks.embedding.astype(np.float32)
+    normalised = period.normaliser(embedding, camera, start, are_members=are_members)
+    return camera, start, end, tracks.direction, tracks.vehicle_class, *normalised
 
 
 @compiled
@@ -158,7 +160,7 @@ def _gains(scene: Scene, members: Ints, offsets: Ints, query: int) -> Doubles:
 
 
 @compiled
-def _by_look(appearance: Appearance, members: Ints, offsets: Ints, query: int) -> Doubles:
+def _log_ratios(appearance: Appearance, members: Ints, offsets: Ints, query: int) -> Doubles:
     ratios = np.full(len(offsets) - 1, -np.inf)
     for number in range(len(ratios)):
         journey = members[offsets[number] : offsets[number + 1]]

@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from samecar.arrays import Doubles, Ints
+from samecar.arrays import Doubles, Floats, Ints
 from samecar.association.lanes import lane_table
 from samecar.association.normalisation import Normaliser
 from samecar.association.transit import Observed, Transit, fit_transit
 
+_ARRAYS = ("road_axes", "appearance_weights", "affinity")
 _PLAIN = ("cameras", "is_dated", "span", "clock_faults")
 
 
@@ -24,6 +25,8 @@ class Period:
     road_axes: Doubles
     normaliser: Normaliser
     appearance_weights: Doubles
+    """A row for tracks whose lanes are known, and one for those whose lanes are not."""
+    affinity: Floats
     observed: Observed
     is_dated: bool
     """If not, no track had a time, and those in `observed` only put them in some order."""
@@ -69,8 +72,7 @@ class Period:
         observed = self.observed
         return {
             "about": np.array(json.dumps({name: getattr(self, name) for name in _PLAIN})),
-            "road_axes": self.road_axes,
-            "appearance_weights": self.appearance_weights,
+            **{name: getattr(self, name) for name in _ARRAYS},
             **{each.name: getattr(self.normaliser, each.name) for each in fields(Normaliser)},
             "lane": observed.lane.astype(np.int32),
             "start": observed.start,
@@ -82,9 +84,8 @@ class Period:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Period":
         lane, following = (arrays[name].astype(np.int64) for name in ("lane", "following"))
         return cls(
-            road_axes=arrays["road_axes"],
             normaliser=Normaliser(*(arrays[each.name][()] for each in fields(Normaliser))),
-            appearance_weights=arrays["appearance_weights"],
             observed=Observed(lane, arrays["start"], following, arrays["is_timed"]),
+            **{name: arrays[name] for name in _ARRAYS},
             **json.loads(arrays["about"].item()),
         )

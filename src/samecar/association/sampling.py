@@ -6,32 +6,15 @@ exchanges two neighbours in a lane between their journeys (Metropolis), which th
 only by way of something far less likely.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
+from samecar.association.chain import Chain, merge, read, write
 from samecar.association.compiling import compiled, inner
-from samecar.association.journeys import LONGEST_LEG_SECONDS
-from samecar.association.likelihood import LONGEST_JOURNEY, Scene, log_likelihood, merge
+from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Scene, log_likelihood
 
 _TRACK, _TRIP, _TAIL = range(3)
 _NEIGHBOURS = 3
-
-
-class Chain(NamedTuple):
-    """Journeys as linked lists of tracks, in which -1 is none."""
-
-    previous: Ints
-    following: Ints
-    first: Ints
-    """Each track's journey's first track, which labels the vehicle."""
-    score: Doubles
-    """At a journey's first track, its log likelihood."""
-
-    @classmethod
-    def of_singles(cls, count: int) -> "Chain":
-        return cls(np.full(count, -1), np.full(count, -1), np.arange(count), np.zeros(count))
 
 
 @compiled
@@ -41,7 +24,7 @@ def sweep(scene: Scene, chain: Chain, candidates: Ints, next_in_lane: Ints, dice
     homes, weights = np.empty(candidates.shape[1] + 2, np.int64), np.empty(candidates.shape[1] + 2)
     for track in range(len(scene.lane)):  # The models have changed since the last call.
         if chain.first[track] == track:
-            chain.score[track] = log_likelihood(scene, buffers[0], _read(chain, track, buffers[0]))
+            chain.score[track] = log_likelihood(scene, buffers[0], read(chain, track, buffers[0]))
     for turn in range(len(dice)):
         for track in range(len(scene.lane)):
             own, near = dice[turn, track], candidates[track]
@@ -57,24 +40,6 @@ def sweep(scene: Scene, chain: Chain, candidates: Ints, next_in_lane: Ints, dice
 
 
 @inner
-def _read(chain: Chain, first: int, out: Ints) -> int:
-    length = 0
-    while first >= 0:
-        out[length], first = first, chain.following[first]
-        length += 1
-    return length
-
-
-@inner
-def _write(chain: Chain, journey: Ints, length: int, score: float) -> None:
-    for place in range(length):
-        track = journey[place]
-        chain.previous[track] = journey[place - 1] if place else -1
-        chain.following[track] = journey[place + 1] if place + 1 < length else -1
-        chain.first[track], chain.score[track] = journey[0], score
-
-
-@inner
 def _cut(
     scene: Scene, chain: Chain, track: int, extent: int, run: Ints, rest: Ints
 ) -> tuple[int, int]:
@@ -84,7 +49,7 @@ def _cut(
     while each >= 0:
         if is_inside and extent != _TAIL:
             gap = scene.start[each] - scene.start[chain.previous[each]]
-            is_inside = extent == _TRIP and gap < LONGEST_LEG_SECONDS / 2
+            is_inside = extent == _TRIP and gap <= TRIP_GAP_SECONDS
         if is_inside := is_inside or each == track:
             run[in_run] = each
             in_run += 1
@@ -120,7 +85,7 @@ def _reassign(
         for place in range(count):
             is_new &= homes[place] != home
         if is_new:
-            length = merge(run, in_run, other, _read(chain, home, other), joined)
+            length = merge(run, in_run, other, read(chain, home, other), joined)
             homes[count] = home
             weights[count] = left + log_likelihood(scene, joined, length) - chain.score[home]
             count, best = count + 1, max(best, weights[count])
@@ -133,9 +98,9 @@ def _reassign(
     while chosen < count - 1 and weights[chosen] <= dice * total:
         chosen += 1
     if chosen:
-        length = merge(run, in_run, other, _read(chain, homes[chosen], other), joined)
-        _write(chain, rest, in_rest, left)
-        _write(chain, joined, length, log_likelihood(scene, joined, length))
+        length = merge(run, in_run, other, read(chain, homes[chosen], other), joined)
+        write(chain, rest, in_rest, left)
+        write(chain, joined, length, log_likelihood(scene, joined, length))
 
 
 @inner
@@ -153,5 +118,5 @@ def _exchange(
     other_score = log_likelihood(scene, new_other, other_length)
     before = chain.score[chain.first[one]] + chain.score[chain.first[other]]
     if np.log(dice) < one_score + other_score - before:
-        _write(chain, new_one, one_length, one_score)
-        _write(chain, new_other, other_length, other_score)
+        write(chain, new_one, one_length, one_score)
+        write(chain, new_other, other_length, other_score)

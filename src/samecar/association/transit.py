@@ -26,6 +26,7 @@ _SKIPS_FOR_TIMES = (1.0, 0.7, 0.4)
 _NARROW, _WIDE, _VAGUE = 0.08, 0.25, 0.5
 # Each estimate leans on a broader one, as if that came from so many legs.
 _PRIOR_FOR_TURNS, _PRIOR_FOR_LANES, _PRIOR_FOR_TIMES, _PRIOR_FOR_ALL = 4.0, 3.0, 0.7, 4.0
+_HOPEFUL_END = 0.15
 
 
 class Transit(NamedTuple):
@@ -34,7 +35,7 @@ class Transit(NamedTuple):
     link: Ints
     """From lane and to lane. Link 0 stands for every pair that has no legs."""
     outcomes: Floats
-    """By `context`, the chance of each lane by its link, then of no typical time, then of the end."""
+    """By `context`, the chance of each lane by its link, of no typical time, and of the end."""
     timed: Floats
     """By link and bin."""
     untimed: Floats
@@ -91,6 +92,22 @@ def timed_shares(model: Transit, lane: Ints, start: Doubles, previous: Ints) -> 
             timed, untimed = densities(model, fold, before, lane[first], lane[track], seconds)
             shares[first] = timed / (timed + untimed)
     return shares
+
+
+def hopeful(model: Transit) -> Transit:
+    """Take it that most vehicles come by a link and leave by one.
+
+    A link that has not been found yet looks like one lane where journeys end and another where
+    they begin, and a model that believed that would never try it.
+    """
+    outcomes = model.outcomes.copy()
+    end = np.minimum(outcomes[..., -1:], _HOPEFUL_END)
+    timed = outcomes[..., :-2]
+    timed *= 1 + (outcomes[..., -1:] - end) / timed.sum(-1, keepdims=True)
+    # Returns after a long absence must not gain by this, or look-alikes would join.
+    outcomes[..., -2:-1] *= _HOPEFUL_END * end / outcomes[..., -1:]
+    outcomes[..., -1:] = end
+    return model._replace(outcomes=outcomes, birth=np.minimum(model.birth, _HOPEFUL_END))
 
 
 def fit_transit(observed: Observed, lanes: int, folds: int) -> Transit:
