@@ -76,4 +76,7 @@ def count_flows(
 def _with_range(quantile: Quantiles, share: float) -> tuple[Doubles, Doubles, Doubles]:
     """A quantile, and its range from the binomial spread of its rank."""
     reach = Z * np.sqrt(share * (1 - share) / quantile.weight.clip(1))
-    return quantile(share), quantile(share - reach), quantile(share + reach)
+    # A stray time that one sample in twenty has should not set the end of a range.
+    edge = np.minimum(0.3 / quantile.weight.clip(1), min(share, 1 - share))
+    low, high = np.clip([share - reach, share + reach], edge, 1 - edge)
+    return quantile(share), quantile(low), quantile(high)

@@ -78,7 +78,8 @@ class Stays:
         start, whole = self._linked.tracks.start, self._whole
         bands = np.digitize(start[whole.last] - start[whole.first], 60 * STAY_MINUTES[1:])
         most = min(self._is_entry.sum(), self._is_exit.sum())
-        counts = estimate(Tally.of(whole, bands, len(STAY_MINUTES) - 1), self._error, most)
+        error = self._error._replace(overlooked=most / max(whole.probability.sum(), 1) - 1)
+        counts = estimate(Tally.of(whole, bands, len(STAY_MINUTES) - 1), error, most)
         return {
             "from_minutes": STAY_MINUTES[:-1].astype(np.int64),
             "to_minutes": np.r_[STAY_MINUTES[1:-1], np.nan],

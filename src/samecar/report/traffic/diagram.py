@@ -105,7 +105,8 @@ def _arrow(
         return points_text(placed.real, placed.imag)
 
     usual, high = thickness(row["count"]), thickness(row["count_high"])
-    label = tail + heading * (0.45 * length + 1j * (high + 12))
+    beside = high + 10 + 4.5 * len(f"{row['count']:,}") * abs(heading.imag)
+    label = tail + heading * (0.45 * length + 1j * beside)
     return Arrow(row, outline(usual), outline(high), _xy(label) if is_numbered else None)
 
 

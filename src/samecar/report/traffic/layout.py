@@ -5,6 +5,7 @@ import numpy as np
 from samecar.arrays import Doubles, Ints
 
 _ROUNDS = 80
+_MOST_STRETCH = 2.2
 
 
 def on_the_map(degrees: Doubles) -> Doubles:
@@ -34,8 +35,10 @@ def by_travel_time(count: int, origin: Ints, destination: Ints, seconds: Doubles
     for _ in range(_ROUNDS):
         pull = weights * wanted / _distances(points)
         points = laplacian @ (pull.sum(axis=1)[:, None] * points - pull @ points)
-    # The long way of the network lies across the page.
-    return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
+    # The long way of the network lies across the page, and a narrow one is stretched to fill it.
+    points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
+    width, height = np.ptp(points, axis=0)
+    return points * (1, np.clip(0.8 * width / max(height, 1e-9), 1, _MOST_STRETCH))
 
 
 def fit(points: Doubles, width: float, height: float, apart: float) -> Doubles:

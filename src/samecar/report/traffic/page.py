@@ -60,7 +60,7 @@ def render_body(
             links=links,
             travel_times=[
                 (link, chart)
-                for link in links[:_LINKS_CHARTED]
+                for link in sorted(links, key=lambda link: -link["timed"])[:_LINKS_CHARTED]
                 if (chart := _travel_times(profiles["links"], link, axis))
             ],
             matrix=_matrix(tables["od"], tables["counts"]),
