@@ -28,10 +28,14 @@ def test_deepstreams_formula_gives_the_input_that_is_checked(tmp_path):
     assert list(host.batch(pixels).shape[1:]) == reid["inferDims"]
 
 
-def test_telemetry_is_off_before_onnxruntime_is_loaded(monkeypatch):
-    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    script = (
-        "import os, sys, samecar.workflows.export;"
-        "print(os.getenv('ORT_DISABLE_TELEMETRY'), 'onnxruntime' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"
+def test_telemetry_is_off_while_onnxruntime_loads_and_only_then(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    script = """
+import os, sys
+state = lambda: print(os.getenv("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(lambda event, given: event == "import" and given[0] == "onnxruntime" and state())
+import samecar.export.quantising
+state()
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == ["1", "None"]

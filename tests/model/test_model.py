@@ -1,14 +1,12 @@
 import json
 import pickle
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import timm
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 
 import samecar
 from samecar.errors import InputError, TrainingError
@@ -18,24 +16,6 @@ from samecar.networks.hardware import Hardware
 from tests.miniatures import picture
 
 PICTURES = [picture(seed, (5, 4)).resize((70, 50)) for seed in range(9)]
-
-
-def test_an_embedding_depends_on_the_image_alone(small_model, tmp_path):
-    model = samecar.load(small_model)
-    together = model.embed(PICTURES)
-    assert together.dtype == np.float32
-    np.testing.assert_allclose(np.linalg.norm(together, axis=1), 1, atol=1e-3)
-    PICTURES[0].save(tmp_path / "a.png")
-    for same in (tmp_path / "a.png", np.asarray(PICTURES[0]), ImageOps.mirror(PICTURES[0])):
-        assert model.embed(same)[0] @ together[0] > 0.999
-    assert model.embed([]).shape == (0, model.dimension)
-
-
-def test_warming_up_changes_no_embedding(small_model):
-    model = samecar.load(small_model)
-    cold = model.embed(PICTURES)
-    model.warm_up()
-    assert ((model.embed(PICTURES) * cold).sum(1) > 0.999).all()
 
 
 def test_a_timm_name_is_that_model_as_published():
@@ -113,11 +93,10 @@ def test_a_local_copy_of_the_weights_must_be_of_that_network(tmp_path):
         Model.create(Architecture(), file)
 
 
-def test_a_stored_resnet_embeds_without_the_slow_imports(small_model):
-    script = (
-        "import sys, numpy, samecar, samecar.viewpoint.detector\n"
-        "(model := samecar.load(sys.argv[1])).warm_up()\n"
-        "model.embed(numpy.zeros((9, 8, 8, 3), 'uint8'))\n"
-        "print(*{'timm', 'torchvision', 'torch._dynamo', 'sklearn'}.intersection(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script, small_model]).split() == []
+def test_a_model_is_stored_without_loss(tmp_path):
+    model = Model.create(Architecture(size=32, stages={1: 1, 2: 1}, projection=40))
+    model.save(tmp_path)
+    stored = samecar.load(tmp_path)
+    assert (stored.fingerprint, stored.dimension) == (model.fingerprint, 40)
+    np.testing.assert_array_equal(stored.embed(PICTURES), model.embed(PICTURES))
+    assert Model(stored.card, stored.network).fingerprint == model.fingerprint

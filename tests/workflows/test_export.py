@@ -98,6 +98,7 @@ def test_a_graph_that_fails_its_check_replaces_nothing(tiny, tmp_path, monkeypat
         (["--out", "a.onnx", "--for", "yolo"], "choose from onnxruntime, boxmot"),
         (["--out", "a.onnx", "--for", "deepstream", "--int8", "."], "TensorRT"),
         (["--out", "a.onnx", "--int8", "."], "16 crops or more, not 1"),
+        (["--out", "one.jpg/a.onnx"], "one.jpg is a file"),
         (["--out", "a.onnx"], "is not a run"),
     ],
 )

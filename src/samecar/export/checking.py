@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from PIL import Image
 
@@ -15,11 +14,16 @@ from samecar.export.hosts import Host
 from samecar.model import Model
 from samecar.model.inference import encoder_for
 from samecar.networks.hardware import Hardware
+from samecar.networks.telemetry import no_telemetry
+
+with no_telemetry():
+    import onnxruntime
 
 _BATCH_SIZES = (1, 7)
 """The first batches of a check. The last one takes the other crops."""
 
 
+@no_telemetry()
 def open_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
     """Load a graph on the CPU, with as many threads as torch may use."""
     onnxruntime.disable_telemetry_events()  # For Windows, whose own channel ignores the variable.

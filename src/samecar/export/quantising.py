@@ -8,12 +8,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import onnx
 from onnx import numpy_helper
-from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 from samecar.arrays import Floats, Pixels
 from samecar.export.checking import open_session
 from samecar.export.graph import BACKBONE, INPUT
 from samecar.export.hosts import Host
+from samecar.networks.telemetry import no_telemetry
+
+with no_telemetry():
+    from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 _LAYERS = ("Conv", "Add", "Relu", "MaxPool")
 _BATCH = 8

@@ -34,7 +34,7 @@ def convolve(
                     result = row_scales[top + row] * sums[row] * column_scales + load(bias, c)
                     if shortcut.size:
                         result = result + load(shortcut, at)
-                    store(out, at, maximum(result, full(floor)))
+                    store(out, at, maximum(full(floor), result))
 
 
 @inlined
@@ -53,7 +53,7 @@ def _quantise(image: Floats, padded: Shorts, side: int) -> np.float32:
             squares = np.float32(0)
             for c in range(channels):
                 squares += image[y, x, c] * image[y, x, c]
-            longest = max(longest, squares)
+            longest = np.maximum(longest, squares)
     scale = scale_for(longest * max(1, side * side / 4))
     for y in range(height):
         line = into[y + side // 2, side // 2 * channels :]

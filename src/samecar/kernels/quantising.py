@@ -16,8 +16,10 @@ from samecar.kernels.simd import LANES
 Shorts = NDArray[np.int16]
 FULL_SCALE = 32_000
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-inlined = njit(forceinline=True, fastmath=True, error_model="numpy")
+# Not all of fastmath, since NaN must spread: it is how training notices that it has diverged.
+_REORDERING = {"reassoc", "contract", "arcp", "nsz"}
+kernel = njit(cache=True, nogil=True, fastmath=_REORDERING, error_model="numpy")
+inlined = njit(forceinline=True, fastmath=_REORDERING, error_model="numpy")
 
 
 class Panels(NamedTuple):

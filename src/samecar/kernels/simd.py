@@ -9,13 +9,14 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending
-from numba.core import cgutils, codegen, config, types
+from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 
 # numba's own annotation would make callers pass the first argument, which numba supplies.
 intrinsic: Any = extending.intrinsic
 
-_FEATURES = vars(config)["CPU_FEATURES"] or codegen.get_host_cpu_features()
-LANES, ROWS = (32, 8) if "+avx512bw" in _FEATURES else (16, 4)
+_TARGET = str(cpu_target.target_context.codegen().magic_tuple())
+LANES, ROWS = (32, 8) if "+avx512bw" in _TARGET else (16, 4)
 """The floats in a vector, and the number of rows whose sums fit in the registers at once."""
 
 _INT16, _INT32 = ir.IntType(16), ir.IntType(32)
@@ -125,7 +126,7 @@ def _rounded(builder: Any, vector: Any) -> Any:
 
 @intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
-    """Return the larger in each lane."""
+    """Return the larger in each lane, or `right` if either is NaN."""
     return _emitting(
         _VECTOR(_VECTOR, _VECTOR), lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)
     )

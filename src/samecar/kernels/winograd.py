@@ -131,7 +131,7 @@ def _transform_products(
                 at, result = ((n * height + top + i) * width + left + j) * channels + c, row[j]
                 if shortcut.size:
                     result = result + load(shortcut, at)
-                store(out, at, maximum(result + bias, full(floor)))
+                store(out, at, maximum(full(floor), result + bias))
 
 
 @inlined

@@ -15,17 +15,22 @@ _PIXELS_A_BATCH = 384 * 128 * 128
 _DECODING_THREADS = 8
 
 
+def crops_a_batch(size: int) -> int:
+    """Return how many crops of this size to hold at once."""
+    return max(1, _PIXELS_A_BATCH // size**2)
+
+
 def square_batches(
     images: Images, boxes: ArrayLike | None, bgr: bool, size: int
 ) -> Iterator[Pixels]:
-    """Yield the crops in batches. Each is shrunk once it is decoded, so large ones never pile up."""
+    """Yield the crops in batches. Each is shrunk as it is decoded, which bounds the memory."""
 
     def square(image: ImageLike) -> Pixels:
         pixels = to_square(load_rgb(image), size)
         # Files and PIL images know their own order of colours.
         return pixels[..., ::-1] if bgr and isinstance(image, np.ndarray) else pixels
 
-    count = max(1, _PIXELS_A_BATCH // size**2)
+    count = crops_a_batch(size)
     if boxes is None and isinstance(images, Iterator) and not hasattr(images, "read"):
         # One at a time, since a generator may reuse its frame.
         while batch := list(map(square, islice(images, count))):

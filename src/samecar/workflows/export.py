@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from samecar import model as models
 from samecar.arrays import Floats, Pixels
 from samecar.data.crops import Crops
 from samecar.data.images import to_square
@@ -14,7 +13,9 @@ from samecar.data.splits import for_learning
 from samecar.data.streaming import stream
 from samecar.errors import InputError, SamecarError, needs_extra
 from samecar.export.hosts import host_named
+from samecar.model import load
 from samecar.networks.telemetry import no_telemetry
+from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.storage import replacing
 
@@ -43,18 +44,19 @@ def export(
 ) -> Exported:
     """Write `out`, unless it fails its check. `int8` names the crops to calibrate on."""
     target = host_named(host)
-    if out.suffix != ".onnx" or out.is_dir():
-        raise InputError(f"{out}: --out must be a file whose name ends in .onnx.")
+    check_output(out, suffix=".onnx", inputs=[model, int8])
+    settings = out.with_suffix(f".{target.name}.yaml")
+    if target.settings:
+        check_output(settings, inputs=[model, int8])
     if int8 and not target.runs_int8:
         raise InputError(f"--int8 is for onnxruntime on a CPU, and {host} runs TensorRT.")
     crops = _sample(int8, pattern) if int8 else None
     with needs_extra("export"):
         from samecar.export import checking, graph
-    loaded = models.load(model, "cpu")
+    loaded = load(model, "cpu")
     pixels = checking.patterns(loaded.size) if crops is None else _pixels(crops, loaded.size)
 
     with replacing(out) as partial:
-        partial.touch()  # A folder that cannot be written to is found before the work.
         say("Tracing the network")
         with needs_extra("export"):
             proto = graph.to_onnx(loaded, target)
@@ -70,7 +72,7 @@ def export(
 
     if not (text := target.configuration(out, loaded.size, loaded.dimension)):
         return Exported(out, None, agreement)
-    with replacing(settings := out.with_suffix(f".{target.name}.yaml")) as partial:
+    with replacing(settings) as partial:
         partial.write_text(text, encoding="utf-8")
     return Exported(out, settings, agreement)
 

@@ -1,0 +1,24 @@
+"""`samecar embed`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from samecar.cli.app import Data, Device, ModelName, Pattern, Split, app
+
+
+@app.command()
+def embed(
+    model: ModelName,
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="Where to write the arrays.")],
+    pattern: Pattern = None,
+    split: Split = None,
+    device: Device = None,
+) -> None:
+    """Write each crop's path and embedding to a NumPy file."""
+    from samecar.workflows import embed as workflow
+
+    count = workflow.embed(model, data, out, pattern=pattern, split=split, device=device)
+    print(f"Wrote {count:,} embeddings to {out}")
