@@ -36,12 +36,12 @@ def square_batches(
         while batch := list(map(square, islice(images, count))):
             yield np.stack(batch)
         return
-    sources = listed(images) if boxes is None else _cut(listed(images), boxes)
+    sources = listed(images) if boxes is None else cut_boxes(listed(images), boxes)
     for span in spans(len(sources), count):
         yield np.stack(in_threads(square, sources[span], _DECODING_THREADS))
 
 
-def _cut(frames: list[ImageLike], boxes: ArrayLike) -> list[ImageLike]:
+def cut_boxes(frames: list[ImageLike], boxes: ArrayLike) -> list[ImageLike]:
     """Return what each box holds of the one frame."""
     if len(frames) != 1:
         raise InputError(f"boxes= goes with one frame, and {len(frames)} images were given.")
