@@ -9,11 +9,12 @@ COLOURS = ("black", "grey", "white", "red", "orange", "yellow", "green", "blue",
 _HUE_ENDS = (15, 40, 70, 175, 262, 325)
 _HUE_NAMES = ("red", "orange", "yellow", "green", "blue", "purple", "red")
 _SIDE = 16
-_MIDDLE = np.array([0.18, 0.15, 0.82, 0.85])
-_LEAST_SATURATION, _LEAST_CHROMA = 0.33, 0.12
+# Below the roof and most of the windscreen, which show the sky.
+_MIDDLE = np.array([0.15, 0.35, 0.85, 0.85])
+_LEAST_SATURATION, _LEAST_CHROMA = 0.28, 0.08
 # Glass, tyres and road are grey, so a colour need not cover most of a crop to be its paint.
-_LEAST_COLOURED_SHARE = 0.25
-_BLACK_BELOW, _WHITE_ABOVE = 0.36, 0.72
+_LEAST_COLOURED_SHARE = 0.2
+_BLACK_BELOW, _WHITE_ABOVE = 0.33, 0.68
 
 
 def paint_colour(crops: Sequence[Image.Image]) -> str:
@@ -29,6 +30,6 @@ def paint_colour(crops: Sequence[Image.Image]) -> str:
     votes = np.bincount(bins, minlength=1)
     if votes.max() >= _LEAST_COLOURED_SHARE * len(pixels):
         return _HUE_NAMES[votes.argmax()]
-    # Windows are darker than any paint but black.
-    shade = np.quantile(value, 0.65)
-    return "black" if shade < _BLACK_BELOW else "white" if shade > _WHITE_ABOVE else "grey"
+    # White paint is broken by dark windows, and black paint by the sky's reflection.
+    dark, light = np.quantile(value, [0.45, 0.75])
+    return "white" if light > _WHITE_ABOVE else "black" if dark < _BLACK_BELOW else "grey"

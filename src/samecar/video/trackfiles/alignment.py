@@ -22,7 +22,10 @@ _PROBES, _PROBED_FRAMES = 12, 500
 _BACKGROUND_FRAMES, _BACKGROUND_MARGIN = 11, 150
 _LEAST_CHANGE = 25
 _RING = 0.25
-_GOOD_FIT, _POOR_FIT = 0.25, 0.1
+# Right boxes score about 0.25 at a crowded junction, and 0.5 on a quiet road.
+_GOOD_FIT, _POOR_FIT = 0.12, 0.08
+_LUCK = 0.2
+"""What one misplaced box may score by chance."""
 _CLEARLY_WORSE = 0.55
 _MOST_STRIDE = 30
 _FACTORS = (1.5, 2, 3, 4)
@@ -75,7 +78,8 @@ class AlignmentCheck:
         sums = {n: _summed_motion(picture, background) for n, picture in pictures.items()}
         given = self._fit(self._given, sums)
         fits = [self._fit(other, sums) for other in self._others]
-        if fits and max(fits) >= max(_GOOD_FIT, given / _CLEARLY_WORSE):
+        good = _GOOD_FIT + _LUCK / len(self._given.frames) ** 0.5
+        if fits and max(fits) >= max(good, given / _CLEARLY_WORSE):
             best = self._others[int(np.argmax(fits))]
             raise InputError(
                 f"{self._boxes.path}: its boxes miss what moves in the video, and fit better with "

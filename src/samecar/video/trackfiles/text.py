@@ -80,21 +80,23 @@ class _Body:
         needed = {name: place for name, place in places.items() if name not in found}
         needed = {"frame": needed.pop("frame"), **needed}
         numbers = self._numbers(self.lines, list(needed.values()))
-        if numbers is None or found["id"] is None:
-            raise self._bad_line(needed, places["id"])
+        texts = [name for name in TEXT_COLUMNS if name in places]
+        if numbers is None or any(found[name] is None for name in texts):
+            raise self._bad_line(needed, {name: places[name] for name in texts})
         optional = {name: cells for name, cells in found.items() if cells is not None}
         return dict(zip(needed, numbers.T, strict=True)) | optional
 
-    def _bad_line(self, needed: dict[str, int], id_place: int) -> InputError:
+    def _bad_line(self, needed: dict[str, int], texts: dict[str, int]) -> InputError:
         number, line = next(
             (number, line)
             for number, line in zip(self.numbers, self.lines, strict=True)
             if self._numbers([line], list(needed.values())) is None
-            or self._load([line], [id_place], object) is None
+            or self._load([line], list(texts.values()), object) is None
         )
         return InputError(
-            f"{self.path}, line {number}: expected numbers for {', '.join(needed)}, and a track "
-            f"id. Found {line.strip()[:80]!r}. If the columns are others, name them with --format."
+            f"{self.path}, line {number}: expected numbers for {', '.join(needed)}, and a cell "
+            f"for {', '.join(texts)}. Found {line.strip()[:80]!r}. If the columns are others, name "
+            "them with --format."
         )
 
     def _numbers(self, lines: list[str], places: list[int]) -> np.ndarray | None:
@@ -137,8 +139,7 @@ def _find_class_column(body: _Body, rows: Rows, is_named: bool) -> None:
     row, seventh = body.first_row, rows.columns.get("confidence")
     for place in (6, 7):
         if len(row) > place and row[place][:1].isalpha() and row[place].lower() != "nan":
-            if (names := body.column(place, object)) is not None:
-                rows.columns["class"] = names
+            rows.columns |= body.read({"frame": 0, "class": place})
             return
     if seventh is None:
         return
@@ -161,7 +162,7 @@ def _are_classes(numbers: np.ndarray) -> bool:
 
 
 def _delimiter(line: str) -> str | None:
-    return next((mark for mark in ";\t|," if mark in line.strip()), None)
+    return next((mark for mark in ";\t|," if line.strip().count(mark) >= 3), None)
 
 
 def _is_a_row(line: str) -> bool:
