@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from samecar.errors import InputError
-from samecar.storage import describe
+from samecar.storage import describe, read_text
 
 Layer = Mapping[str, Any]
 """Values by name. `{"network": {"size": 96}}` and `{"network.size": 96}` mean the same."""
@@ -43,7 +43,7 @@ def resolve(kind: type[Kind], *layers: Layer) -> Kind:
 
 
 def merge(*layers: Layer) -> dict[str, Any]:
-    """Lay the layers over one another."""
+    """Flatten the layers into one, in which later values win."""
     return {key: value for layer in layers for key, value in flatten(layer).items()}
 
 
@@ -71,13 +71,13 @@ def within(name: str, groups: Iterable[str]) -> bool:
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a user's TOML file."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
 
 
 def from_user(config: Path | None, assignments: Iterable[str]) -> dict[str, Any]:
-    """Read a TOML file of settings, then lay `KEY=VALUE` assignments over it."""
+    """Read a TOML file of settings, then apply `KEY=VALUE` overrides."""
     values = {} if config is None else flatten(read_toml(config))
     for assignment in assignments:
         key, equals, text = assignment.partition("=")

@@ -1,9 +1,12 @@
-"""Writing that survives a kill, and reading that knows a file's format version."""
+"""Files on disk: atomic writes, folder locks, users' text and versioned JSON records."""
 
 import json
 import os
+import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,10 +27,21 @@ def check_out(path: Path, suffix: str) -> None:
         raise InputError(f"{path}: --out must name a file that ends in {suffix}.")
 
 
+def read_text(path: Path) -> str:
+    """Read a user's text file, in UTF-8, UTF-16 or Windows-1252."""
+    from ftfy import guess_bytes  # It takes a while to import.
+
+    try:
+        return guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is cut off or damaged: it is not whole UTF-16 text.") from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a file name to write to. It takes the place of `path` only once it is whole."""
+    """Yield a temporary file name to write to, which replaces `path` once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(path)
     partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
         yield partial
@@ -38,9 +52,26 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def _remove_abandoned(path: Path) -> None:
+    """Delete the temporary files of earlier attempts at `path` whose process was killed."""
+    for partial in _partials(path.parent.absolute(), int(time.monotonic())):
+        if attempt := re.fullmatch(rf"\.partial-(\d{{1,9}})-{re.escape(path.name)}", partial.name):
+            from psutil import pid_exists
+
+            if not pid_exists(int(attempt[1])):
+                with suppress(OSError):
+                    partial.unlink()
+
+
+@lru_cache(maxsize=64)
+def _partials(folder: Path, second: int) -> list[Path]:
+    """List a folder once a second at most, so that filling it with files stays linear."""
+    return list(folder.glob(".partial-*"))
+
+
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
-    """Hold `folder` for this process alone. The system frees it if the process dies."""
+    """Lock `folder` against other processes. The lock is released if this one dies."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
     try:
@@ -54,13 +85,13 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 
 def holds_other_files(folder: Path, marker: str) -> bool:
-    """Whether this is a file, or a folder with things in it that `marker` does not claim."""
+    """Whether this is a file, or a folder that has visible files and no `marker` file."""
     has_files = any(not each.name.startswith(".") for each in folder.glob("*"))
     return folder.is_file() or (has_files and not (folder / marker).exists())
 
 
 def take_over(folder: Path) -> None:
-    """Mark a held folder as ours, so that no reader takes it for data, and tidy up after a kill."""
+    """Mark a locked folder so that it is never read as crops, and delete half-written files."""
     (folder / RUN_MARKER).touch()
     for left_by_a_kill in folder.rglob(".partial-*"):
         left_by_a_kill.unlink()
@@ -90,7 +121,7 @@ def read_record(path: Path, kind: type[Record]) -> Record:
 
 
 def describe(error: ValidationError) -> str:
-    """Put pydantic's complaints on one line."""
+    """Put pydantic's validation errors on one line."""
     return "; ".join(
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
         for problem in error.errors()

@@ -2,11 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import samecar
+from samecar.cli.evaluate import evaluate
 from tests import miniatures
 
 KEYS = {"mAP", "rank1", "rank5", "rank10", "mINP", "macro_f1", "queries", "unscored"}
+SIDES = [("query", "c1"), ("gallery", "c2")]
 
 
 @pytest.mark.parametrize(
@@ -26,9 +29,21 @@ def test_each_benchmark_as_downloaded(
 ):
     root = getattr(miniatures, layout)(tmp_path)
     result = json.loads(samecar_cli("evaluate", small_model, root, "--json", *options).stdout)
-    assert set(result) == KEYS | {"split", "protocol"}
+    assert set(result) - {"without_rerank"} == KEYS | {"split", "protocol"}
     assert (result["mAP"], result["split"], result["queries"]) == (100, split, queries)
     assert words in result["protocol"]
+
+
+def test_a_reranked_score_has_the_plain_one_beside_it(small_model, tmp_path, capsys):
+    random = np.random.default_rng(0)
+    for name in (f"{side}/{n:04}_{camera}_0.png" for n in range(1, 9) for side, camera in SIDES):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(random.integers(256, size=(4, 4, 3), dtype=np.uint8)).save(tmp_path / name)
+    plain = samecar.evaluate(small_model, tmp_path)
+    assert samecar.evaluate(small_model, tmp_path, rerank=True).without_rerank == plain
+
+    evaluate(str(small_model), tmp_path, rerank=True)
+    assert f"({plain.mAP:.1f} without re-ranking)" in capsys.readouterr().out
 
 
 def test_a_broken_query_is_skipped_and_the_rest_keep_their_roles(

@@ -54,7 +54,7 @@ def test_bad_input_is_one_message_and_nothing_is_written(samecar_cli, town, tmp_
     out, before = ["--out", tmp_path / "views.csv"], (town / "town.csv").read_bytes()
     for arguments, message in [
         (["--out", tmp_path / "views.txt"], "ends in .csv"),
-        (["--out", town / "town.csv"], "is the list of images"),
+        (["--out", town / "town.csv"], "is an input of this command"),
         ([*out, "--boxes", tmp_path / "boxes.txt"], "gone.jpg"),
         ([*out, "--detector", town], "is not a part detector"),
     ]:

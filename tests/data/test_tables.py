@@ -41,13 +41,28 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
         ("path,vehicle,Vehicle\na.jpg,1,2\n", "two columns named vehicle"),
         ("path,vehicle\n\na,b.jpg,1\n", "line 3 has 3 cells"),
         ('path,vehicle\n"a.jpg,1\nb.jpg,2\n', "line 2: check its quotation marks"),
-        ("path\ncafé.jpg\n".encode("cp1252"), "CSV UTF-8"),
-        ("path\na.jpg\n".encode("utf-16"), "CSV UTF-8"),
+        ("path\na.jpg\n".encode("utf-16")[:-1], "cut off"),
+        ("path,camera,vehicle\na,1,2\npath,vehicle,camera\nb,2,1\n", "line 3 repeats the header"),
     ],
 )
 def test_a_table_that_could_be_misread_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"t\.csv.*{message}"):
         table_of(tmp_path, text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_short_table_with_one_accent_is_decoded_rightly(tmp_path, encoding):
+    for name in ["Süd", "Straße", "entrée", "Peñón", "Århus", "œuvre", "€5", "Ísland", "À", "5°"]:
+        table = table_of(tmp_path, f"path\tcamera\r\na.jpg\t{name}\r\n".encode(encoding))
+        assert table.columns["camera"] == [name]
+
+
+def test_the_exact_heading_beats_an_alias_and_a_title_is_no_header(tmp_path):
+    (tmp_path / "t.csv").write_text("File\nFile,Cam ID,camera,note,note\na.jpg,3,gate,x,y\n")
+    aliases = {"path": ["file"], "camera": ["cam_id"]}
+    table = read_table(tmp_path / "t.csv", ["path"], ["camera"], aliases)
+    assert table.columns == {"path": ["a.jpg"], "camera": ["gate"]}
+    assert table.extra == {"Cam ID": ["3"], "note": ["x"], "note 5": ["y"]}
 
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_BYTES"])

@@ -48,6 +48,7 @@ def test_every_spelling_is_the_same_instant(written):
     [
         ("01/02/2025 08:00", "day or the month first"),
         ("2025-03-14 15:30 CST", "zone CST"),
+        ("2025-03-14 15.30.00 CST", "zone CST"),
         *[
             (text, "not a date and time")
             for text in ["1234", "45730.65", "1.74E+09", "15:30", "March 14", "2025-14-03", "", "x"]

@@ -55,6 +55,8 @@ def _lines(found: "Inspection") -> Iterator[tuple[str, str]]:
         yield label, f"{count:,} ({names})" + (f"; not known for {blank:,} images" if blank else "")
     if crops.time is not None and len(times := crops.time[~np.isnan(crops.time)]):
         yield "Times", f"{format_time(times.min())} to {format_time(times.max())}"
+    if crops.extra:
+        yield "Also kept", f"the columns {some(crops.extra, 8)}"
     if found.splits:
         yield "Splits", ", ".join(f"{name} {size:,}" for name, size in found.splits.items())
     for line in summarise(crops.skipped) or ["nothing"]:

@@ -53,8 +53,14 @@ def rewrite_stamps(paths: Sequence[str]) -> list[str | None]:
 def _search(path: str) -> re.Match[str] | None:
     """The file's own name counts before its folders. Of a start and an end, take the start."""
     name = path.rpartition("/")[2]
-    places = [(stamp, text) for text in (name, path) for stamp in _STAMPS] + [(_EPOCH, name)]
-    return next(filter(None, (stamp.search(text) for stamp, text in places)), None)
+    for text in (name, path):
+        year_first, year_last = (stamp.search(text) for stamp in _STAMPS)
+        # In `14.03.2025/083002-07`, the clock passes for a month and a day.
+        if year_first and year_last and year_first[0] in year_last[0]:
+            return year_last
+        if year_first or year_last:
+            return year_first or year_last
+    return _EPOCH.search(name)
 
 
 def _rewrite(stamp: re.Match[str], may_be_zones: bool) -> str:

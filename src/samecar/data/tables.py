@@ -1,15 +1,18 @@
 """CSV files, read as people and spreadsheets save them and written so that text stays text."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
+from samecar.data.names import clean_name
 from samecar.errors import InputError, some
-from samecar.storage import replacing
+from samecar.storage import read_text, replacing
 
 MAX_BYTES = 2 * 10**9
 MAX_ROWS = 20_000_000
@@ -18,13 +21,19 @@ _MOST_TITLE_LINES = 50
 _END = "\x03"
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
+Aliases = Mapping[str, Sequence[str]]
+"""Other headings for each column, with the preferred first."""
+
 
 @dataclass(frozen=True)
 class Table:
-    """The wanted columns of a file, as text. An optional column that it lacks is absent."""
+    """The cells of a file, as text."""
 
     path: Path
     columns: dict[str, list[str]]
+    """The wanted columns, by our names. An optional one that the file lacks is absent."""
+    extra: dict[str, list[str]]
+    """All other columns that have a heading, by that heading."""
     lines: list[int]
 
     def __len__(self) -> int:
@@ -39,30 +48,41 @@ class Table:
             yield dict(zip(self.columns, cells, strict=True))
 
 
-def read_table(path: str | Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """Read the named columns, given in lower case. Titles, blank rows and other columns go."""
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    headings: list[str]
+    places: dict[str, int]
+    """Where each wanted column is."""
+
+
+def read_table(
+    path: str | Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Aliases | None = None,
+) -> Table:
+    """Read a CSV by its header, passing over any title and blank rows.
+
+    Case, spaces and punctuation in a heading do not count: `Camera ID` is `camera_id`.
+    """
     path = Path(path)
     lines = read_lines(path)
-    start, delimiter, header = _find_header(path, lines, required)
-    places = {name: header.index(name) for name in (*required, *optional) if name in header}
-    if twice := [name for name in places if header.count(name) > 1]:
-        raise InputError(f"{path}, line {start}: there are two columns named {some(twice)}.")
+    spellings = {name: (name, *(aliases or {}).get(name, ())) for name in (*required, *optional)}
+    header = _find_header(path, lines, required, spellings)
+    numbers, rows = [], []
+    for line, cells in _body(path, lines, header):
+        numbers.append(line)
+        rows.append(cells)
 
-    table = Table(path, {name: [] for name in places}, [])
-    for line, cells in _rows(path, lines, start, delimiter):
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {line} has {len(cells)} cells, and the header {len(header)}. "
-                f"Put quotes round a value that contains {delimiter!r}."
-            )
-        cells += [""] * (len(header) - len(cells))
-        # Joining two files repeats the header.
-        if all(_column_name(cells[places[name]]) == name for name in places):
-            continue
-        table.lines.append(line)
-        for name, place in places.items():
-            table.columns[name].append(_as_typed(cells[place]))
-    return table
+    def column(place: int) -> list[str]:
+        return [_as_typed(cells[place]) for cells in rows]
+
+    extra: dict[str, list[str]] = {}
+    for place, heading in enumerate(header.headings):
+        if heading and place not in header.places.values():
+            extra[f"{heading} {place + 1}" if heading in extra else heading] = column(place)
+    return Table(path, {name: column(at) for name, at in header.places.items()}, extra, numbers)
 
 
 def write_table(
@@ -88,10 +108,7 @@ def read_lines(path: Path) -> list[str]:
     """Read a text file that is within our limits. Each line keeps its ending."""
     try:
         _check_limits(path)
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            return file.readlines()
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+        return io.StringIO(read_text(path), newline="").readlines()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
 
@@ -108,18 +125,60 @@ def _check_limits(path: Path) -> None:
 
 
 def _find_header(
-    path: Path, lines: list[str], required: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    """Return the number of the first line that names the columns, its delimiter and the names."""
+    path: Path, lines: list[str], required: Sequence[str], spellings: Aliases
+) -> _Header:
+    """Take the line and the delimiter that name most of the wanted columns."""
+    candidates = []
     for number, line in enumerate(lines[:_MOST_TITLE_LINES], start=1):
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter), [])
-            header = [_column_name(cell) for cell in cells]
-            if set(required) <= set(header):
-                return number, delimiter, header
-    first = next((line.strip() for line in lines if line.strip()), "")
-    found = f"It begins {first[:80]!r}." if first else "It is empty."
-    raise InputError(f"{path} needs a header row with: {', '.join(required)}. {found}")
+            headings = [_heading(cell) for cell in cells]
+            places = _find_columns(headings, spellings)
+            if places.keys() >= set(required):
+                candidates.append(_Header(number, delimiter, headings, places))
+    if not candidates:
+        first = next((line.strip() for line in lines if line.strip()), "")
+        found = f"It begins {first[:80]!r}." if first else "It is empty."
+        raise InputError(f"{path} needs a header row with: {', '.join(required)}. {found}")
+
+    def fit(header: _Header) -> tuple[int, int]:
+        return len(header.places), len(header.headings)
+
+    header = max(candidates, key=fit)
+    keys = [_key(heading) for heading in header.headings]
+    if twice := [name for name, place in header.places.items() if keys.count(keys[place]) > 1]:
+        raise InputError(f"{path}, line {header.line}: there are two columns named {some(twice)}.")
+    return header
+
+
+def _find_columns(headings: list[str], spellings: Aliases) -> dict[str, int]:
+    keys = {_key(heading): place for place, heading in enumerate(headings)}
+    found = {
+        name: [keys[key] for key in map(_key, names) if key in keys]
+        for name, names in spellings.items()
+    }
+    return {name: places[0] for name, places in found.items() if places}
+
+
+def _body(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row of data with its line number, padded to the header's width."""
+    width, headings = len(header.headings), [each.lower() for each in header.headings]
+    first = min(header.places.values())
+    for line, cells in _rows(path, lines, header.line, header.delimiter):
+        if len(cells) > width and "".join(cells[width:]).strip():
+            raise InputError(
+                f"{path}, line {line} has {len(cells)} cells, and the header {width}. "
+                f"Put quotes round a value that contains {header.delimiter!r}."
+            )
+        cells += [""] * (width - len(cells))
+        # Joining two files repeats the header.
+        if cells[first] and _heading(cells[first]).lower() in headings:
+            again = [_heading(cell).lower() for cell in cells[:width]]
+            if all(again[place] == headings[place] for place in header.places.values()):
+                continue
+            if sorted(again) == sorted(headings):
+                raise InputError(f"{path}, line {line} repeats the header in another order.")
+        yield line, cells
 
 
 def _rows(
@@ -143,8 +202,13 @@ def _rows(
         raise InputError(f"{path}, line {line}: check its quotation marks ({error}).") from None
 
 
-def _column_name(cell: str) -> str:
-    return cell.strip().strip('\ufeff#" ').lower().replace(" ", "_")
+def _heading(cell: str) -> str:
+    return clean_name(cell).strip('#" ')
+
+
+@lru_cache(maxsize=1024)
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
 
 
 def _needs_guard(text: str) -> bool:

@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})([/.:-])(\d\d?)\2(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|(?<!-)\d\d)(?!\d)")
 _DOTTED_CLOCK = re.compile(r"^[T _-](\d\d?)[._-](\d\d)[._-](\d\d)")
+_ORDINARY = re.compile(r":| [A-Z]{2,4}T$")
 _HAS_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 
 
@@ -88,8 +89,8 @@ def format_time(seconds: float | None) -> str:
 
 
 def _without_stamps(cells: Sequence[str]) -> list[str]:
-    """Rewrite the cells that are written as in a file's name, and so have no colon."""
-    stamps = rewrite_stamps(["" if ":" in cell else cell for cell in cells])
+    """Rewrite the cells that are written as in a file's name: with no colon or zone name."""
+    stamps = rewrite_stamps(["" if _ORDINARY.search(cell) else cell for cell in cells])
     return [stamp or cell for stamp, cell in zip(stamps, cells, strict=True)]
 
 

@@ -20,7 +20,11 @@ BLOCK_SCORES, BLOCKS_AT_ONCE = 2**27, 2
 
 @dataclass(frozen=True)
 class Scores:
-    """Scores from 0 to 100, over the `queries` that have a match. The rest are `unscored`."""
+    """Retrieval scores from 0 to 100.
+
+    They are averages over the `queries` that have a true match in the gallery. `unscored` counts
+    the other queries, and `protocol` says in words how the scores were taken.
+    """
 
     mAP: float  # noqa: N815
     rank1: float
@@ -33,6 +37,8 @@ class Scores:
     protocol: str
     cmc: tuple[float, ...] = field(repr=False)
     """The share of queries with a match by each rank from 1 to 50."""
+    without_rerank: "Scores | None" = field(default=None, repr=False)
+    """The same embeddings' plain scores, where `evaluate` was query_labels to re-rank."""
 
 
 def score(
@@ -48,7 +54,17 @@ def score(
 ) -> Scores:
     """Score how well cosine similarity finds each query's vehicle in the gallery.
 
-    Where there are several cameras, the vehicle's images from the query's own are ignored.
+    As in VeRi-776's protocol, true matches from the query's own camera are ignored.
+
+    Args:
+        queries: One embedding a row, as an array or a tensor.
+        gallery: The embeddings to search.
+        query_ids: The vehicle of each query, as numbers or text.
+        gallery_ids: The vehicle of each gallery image.
+        query_cameras: The camera of each query. Give it with `gallery_cameras`, or give neither.
+        gallery_cameras: The camera of each gallery image.
+        rerank: Apply k-reciprocal re-ranking (Zhong et al., 2017).
+        trapezoid: Take AP as the trapezoidal area under the precision curve, as VeRi's script does.
     """
     queries, gallery = as_pair(queries, gallery)
     if (query_cameras is None) != (gallery_cameras is None):
@@ -60,16 +76,18 @@ def score(
         + as_keys(gallery_cameras, len(gallery), "gallery_cameras"),
         images=np.arange(count + len(gallery)),
     )
-    asked, searched = labels.take(slice(count)), labels.take(slice(count, None))
+    query_labels, gallery_labels = labels.take(slice(count)), labels.take(slice(count, None))
     protocol = f"queries against a gallery, {camera_rule}"
-    return measure(queries, gallery, asked, searched, protocol, rerank=rerank, trapezoid=trapezoid)
+    return measure(
+        queries, gallery, query_labels, gallery_labels, protocol, rerank=rerank, trapezoid=trapezoid
+    )
 
 
 def measure(
     queries: Floats,
     gallery: Floats,
-    asked: Labels,
-    searched: Labels,
+    query_labels: Labels,
+    gallery_labels: Labels,
     protocol: str,
     *,
     rerank: bool,
@@ -77,29 +95,34 @@ def measure(
     tracks: Ints | None = None,
 ) -> Scores:
     """Score the queries, against the best image of each of the gallery's `tracks` if given."""
-    require_matches(asked, searched, protocol)
+    require_matches(query_labels, gallery_labels, protocol)
     reranker = Reranker(queries, gallery) if rerank else None
-    asking, space = Space.of(queries), Space.of(gallery)
+    query_space, space = Space.of(queries), Space.of(gallery)
     if tracks is not None:
         by_track = np.argsort(tracks)
         firsts = np.unique(tracks[by_track], return_index=True)[1]
-        searched = searched.take(by_track[firsts])
+        gallery_labels = gallery_labels.take(by_track[firsts])
 
-    def judge_block(span: slice) -> Outcomes:
-        scores = asking[span].against(space)
+    def rank_block(span: slice) -> Outcomes:
+        scores = query_space[span].against(space)
         if reranker:
             reranker.rescore(scores, span)
         if tracks is not None:
             for row in scores:
                 row[: len(firsts)] = np.maximum.reduceat(row[by_track], firsts)
-        return judge(scores[:, : len(searched.vehicles)], asked.take(span), searched, trapezoid)
+        return judge(
+            scores[:, : len(gallery_labels.vehicles)],
+            query_labels.take(span),
+            gallery_labels,
+            trapezoid,
+        )
 
     blocks = spans(len(queries), int(np.clip(BLOCK_SCORES // len(gallery), 1, 1000)))
-    judged = in_threads(judge_block, blocks, most=BLOCKS_AT_ONCE)
-    outcomes = Outcomes(*map(np.concatenate, zip(*judged, strict=True)))
+    ranked = in_threads(rank_block, blocks, most=BLOCKS_AT_ONCE)
+    outcomes = Outcomes(*map(np.concatenate, zip(*ranked, strict=True)))
     protocol += f", {'trapezoid' if trapezoid else 'plain'} AP"
     protocol += f" over {'images' if tracks is None else 'tracks'}"
-    return _summarise(outcomes, asked.vehicles, protocol + (", re-ranked" if rerank else ""))
+    return _summarise(outcomes, query_labels.vehicles, protocol + (", re-ranked" if rerank else ""))
 
 
 def _summarise(outcomes: Outcomes, vehicles: Ints, protocol: str) -> Scores:
@@ -121,7 +144,7 @@ def _summarise(outcomes: Outcomes, vehicles: Ints, protocol: str) -> Scores:
 
 
 def _macro_f1(true: Ints, predicted: Ints) -> float:
-    """Average F1 over the vehicles that were asked for."""
+    """Average F1 over the vehicles that have queries."""
     size = max(true.max(), predicted.max()) + 1
     right, asked, answered = (
         np.bincount(vehicles, minlength=size)

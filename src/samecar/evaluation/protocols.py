@@ -19,7 +19,7 @@ Rows = Ints | slice
 
 
 class Plan(NamedTuple):
-    """How a test set is scored. Each draw is the rows that ask, and the rows that they search."""
+    """How a test set is scored. Each draw is a pair of query rows and gallery rows."""
 
     labels: Labels
     tracks: Ints | None
@@ -47,24 +47,24 @@ def score_test_set(
         )
     labels, tracks, protocol, draws = plan(test, by_track)
 
-    def score_draw(asking: Rows, searched: Rows) -> Scores:
-        queries = rows[asking]
+    def score_draw(query_rows: Rows, gallery_rows: Rows) -> Scores:
+        queries = rows[query_rows]
         return measure(
             queries,
-            queries if searched is asking else rows[searched],
-            labels.take(asking),
-            labels.take(searched),
+            queries if gallery_rows is query_rows else rows[gallery_rows],
+            labels.take(query_rows),
+            labels.take(gallery_rows),
             protocol,
             rerank=rerank,
             trapezoid=trapezoid,
-            tracks=None if tracks is None else tracks[searched],
+            tracks=None if tracks is None else tracks[gallery_rows],
         )
 
     return _mean([score_draw(*draw) for draw in draws])
 
 
 def plan(test: TestSet, by_track: bool = False) -> Plan:
-    """Lay a test out from its labels alone, or say why it cannot be scored."""
+    """Choose queries and gallery from the labels alone, or say why there is nothing to score."""
     crops = test.crops
     tracks = _tracks(crops) if by_track else None
     labels, camera_rule = label(
@@ -80,9 +80,9 @@ def plan(test: TestSet, by_track: bool = False) -> Plan:
     else:
         everything = slice(None)
         protocol, draws = f"all against all, {camera_rule}", [(everything, everything)]
-    asking, searched = draws[0]
+    query_rows, gallery_rows = draws[0]
     try:
-        require_matches(labels.take(asking), labels.take(searched), protocol)
+        require_matches(labels.take(query_rows), labels.take(gallery_rows), protocol)
     except InputError as error:
         raise InputError(f"{crops.root}: {error}") from None
     return Plan(labels, tracks, protocol, draws)

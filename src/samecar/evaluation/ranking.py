@@ -36,7 +36,7 @@ class Outcomes(NamedTuple):
 def label(
     vehicles: Sequence[Hashable | None], cameras: Sequence[Hashable | None], images: Ints
 ) -> tuple[Labels, str]:
-    """Code the labels, and say which matches are ignored.
+    """Turn labels into integer codes, and describe which matches are ignored.
 
     Where no camera filter applies, only the query itself is: any row with its code in `images`.
     """
@@ -64,7 +64,7 @@ def require_matches(queries: Labels, gallery: Labels, protocol: str) -> None:
 
 
 def judge(scores: Floats, queries: Labels, gallery: Labels, trapezoid: bool) -> Outcomes:
-    """Judge each row of scores. A wrong vehicle wins every tie, so order cannot help."""
+    """Rank each query's true matches. Wrong vehicles win ties, so file order has no effect."""
     count = len(scores)
     outcomes = Outcomes(np.zeros(count, int), np.zeros(count), np.zeros(count), np.full(count, -1))
     by_vehicle = np.argsort(gallery.vehicles, kind="stable")
@@ -97,18 +97,18 @@ def judge(scores: Floats, queries: Labels, gallery: Labels, trapezoid: bool) -> 
 
 
 @njit(cache=True, nogil=True)
-def _count_ahead(scores: Floats, bars: Floats) -> Ints:
-    """Count the scores that reach each of the rising bars, and answer from the highest down."""
-    counts = np.zeros(len(bars), np.int64)
-    lowest = bars[0]
+def _count_ahead(scores: Floats, thresholds: Floats) -> Ints:
+    """Count the scores that reach each ascending threshold. The highest's count comes first."""
+    counts = np.zeros(len(thresholds), np.int64)
+    lowest = thresholds[0]
     for score in scores:
         if score >= lowest:
-            reached, span = 0, len(bars)
+            reached, span = 0, len(thresholds)
             while span > 1:
                 half = span // 2
-                reached += half * (score >= bars[reached + half])
+                reached += half * (score >= thresholds[reached + half])
                 span -= half
-            counts[len(bars) - 1 - reached] += 1
-    for place in range(1, len(bars)):
+            counts[len(thresholds) - 1 - reached] += 1
+    for place in range(1, len(thresholds)):
         counts[place] += counts[place - 1]
     return counts

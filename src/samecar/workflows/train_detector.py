@@ -16,6 +16,7 @@ from samecar.engine.loop import train
 from samecar.engine.pace import Pace
 from samecar.engine.run import Request, Run
 from samecar.errors import InputError
+from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.settings import Layer, resolve
 from samecar.viewpoint.boxes import BoxFile, match_rows, open_boxes
@@ -44,6 +45,7 @@ def train_detector(
 
     `start` is a detector's folder or FROM_SCRATCH. Without it, the shipped detector is tuned.
     """
+    check_output(out, folder=True, inputs=[*boxes, images, start])
     plan = resolve(DetectorSettings, settings or {})
     files = [open_boxes(path) for path in boxes]
     listed = [_annotated_crops(file, images) for file in files]

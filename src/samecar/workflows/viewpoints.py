@@ -11,11 +11,11 @@ from samecar.data.read import read
 from samecar.data.splits import choose
 from samecar.data.subset import Subset
 from samecar.data.tables import write_table
-from samecar.errors import InputError
 from samecar.networks.architecture import Architecture
+from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.report.sheets import contact_sheet
-from samecar.storage import check_out, replacing
+from samecar.storage import replacing
 from samecar.viewpoint.angles import NO_ANGLE, VIEWS, orientations, views
 from samecar.viewpoint.boxes import read_boxes
 from samecar.viewpoint.detector import fingerprint
@@ -37,15 +37,15 @@ def viewpoints(
     bins: int = 18,
 ) -> Viewpoints:
     """Write the table `out` and a contact sheet beside it, and return the labels of its rows."""
-    check_out(out, ".csv")
-    if out.exists() and data.exists() and out.samefile(data):
-        raise InputError(f"{out} is the list of images. Choose another --out.")
+    check_output(out, suffix=".csv", inputs=[data, boxes], header=_COLUMNS)
+    sheet = out.with_name(f"{out.stem}-sheet.jpg")
+    if not out.exists():  # Beside an earlier table, it is that table's sheet.
+        check_output(sheet)
     crops = read(data, pattern)
     fingerprint(detector)  # What is wrong with either is said before any image is read.
     if boxes is not None:
         read_boxes(boxes, crops)
 
-    sheet = out.with_name(f"{out.stem}-sheet.jpg")
     with TemporaryDirectory() as folder:
         # At the default network's size, so that training finds these results in the cache.
         decoded = decode(choose(crops, split), Architecture().size, Path(folder))

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from samecar.data.read import read
+from samecar.data.times import format_time
 from samecar.errors import InputError
 from tests.miniatures import save_pictures
 
@@ -26,10 +27,34 @@ def test_fields_are_taken_from_the_path(tmp_path, pattern, name, labels):
     assert {field: getattr(crops, field)[0] for field in labels} == labels
 
 
+@pytest.mark.parametrize(
+    ("pattern", "name"),
+    [
+        ("{camera}/{time}.jpg", "gate_b/20250314_083002-07.jpg"),
+        ("{camera}/{time}.jpg", "gate_b/2025-03-14/08-30-02.jpg"),
+        ("{camera}/{time}.jpg", "gate_b/2025/03/14/083002_1.jpg"),
+        ("{camera}/{time}.jpg", "gate_b/IMG_20250314_083002 (2).jpg"),
+        ("**/{camera}/{time}.*", "2025/gate_b/2025-03-14/08/30/02.jpg"),
+        ("{camera}_{time}.jpg", "gate_b_2025_03_14_08_30_02.jpg"),
+        ("{time}_{camera}.jpg", "20250314_083002_gate_b.jpg"),
+        ("{camera}/{time}-*.jpg", "gate_b/20250314_083002-0100.jpg"),
+        ("{date}/{camera}/{time}.jpg", "14.03.2025/gate_b/083002-07.jpg"),
+        ("{camera}/{date}/{time}.jpg", "gate_b/2025/03/14/08h30m02s.jpg"),
+        (
+            "{year}/{day}.{month}/{camera}/{hour}/{minute}m{second}.jpg",
+            "2025/14.3/gate_b/8/30m2.jpg",
+        ),
+    ],
+)
+def test_a_time_is_read_however_a_recorder_spreads_it(tmp_path, pattern, name):
+    crops = read(save_pictures(tmp_path, name), pattern)
+    assert (crops.camera[0], format_time(crops.time[0])) == ("gate_b", "2025-03-14T08:30:02Z")
+
+
 def test_any_labels_written_into_a_layout_come_back(tmp_path):
     draw = random.Random(0)
     labels = [
-        ["x" + "".join(draw.choices("é07 _-.(+", k=4)) + "x" for _ in "vc"] for _ in range(40)
+        ["x" + "".join(draw.choices("é07_-.(+", k=4)) + " x" for _ in "vc"] for _ in range(40)
     ]
     save_pictures(tmp_path, "stray.jpg", *(f"{camera}/{vehicle}.jpg" for vehicle, camera in labels))
     crops = read(tmp_path, "{camera}/{vehicle}.jpg")

@@ -13,9 +13,6 @@ from samecar.data.names import clean_name
 from samecar.data.splits import JOIN
 from samecar.errors import InputError
 
-LABELS = ("vehicle", "camera", "recording", "track", "split")
-FIELDS = (*LABELS, "time")
-
 
 class Entry(NamedTuple):
     """One mention of an image."""
