@@ -19,7 +19,7 @@ import numpy as np
 
 import samecar
 from samecar.arrays import Ints
-from samecar.association import Constraints, Journeys, legs, link_tracks
+from samecar.association import Journeys, legs, link_tracks
 from samecar.data.read import read
 from samecar.data.tracks import Tracks
 from samecar.synthetic import simulate_tracks, simulate_traffic
@@ -29,7 +29,7 @@ LONGEST_LEG, BUSIEST = 600, 20
 TOWNS = {
     "town, light": {"vehicles": 200, "cameras": 19, "minutes": 60},
     "town, dense": {"vehicles": 1000, "cameras": 19, "minutes": 8, "spacing": 200},
-    "town, car park": {"vehicles": 500, "cameras": 6, "minutes": 240, "car_park": 0.5},
+    "town, morning": {"vehicles": 700, "cameras": 9, "minutes": 240},
 }
 
 Seconds = dict[tuple[str, str], list[float]]
@@ -90,16 +90,16 @@ def report(name: str, tracks: Tracks, journeys: Journeys, vehicle: Ints, judged:
         print(f"{name:24} {table:5}", ", ".join(marks), flush=True)
 
 
-def towns(seeds: range) -> Iterator[tuple[str, Tracks, Ints, Constraints]]:
-    """Yield each simulated town, its true vehicles, and its roles."""
+def towns(seeds: range) -> Iterator[tuple[str, Tracks, Ints]]:
+    """Yield each simulated town and its true vehicles."""
     for name, options in TOWNS.items():
         for seed in seeds:
             passages = simulate_traffic(**options, seed=seed)  # type: ignore[arg-type]
             tracks = simulate_tracks(passages, seed=seed)
-            yield f"{name} {seed}", tracks, passages.vehicle, Constraints(roles=passages.roles)
+            yield f"{name} {seed}", tracks, passages.vehicle
 
 
-def scenes(model: str, tables: list[Path]) -> Iterator[tuple[str, Tracks, Ints, Constraints]]:
+def scenes(model: str, tables: list[Path]) -> Iterator[tuple[str, Tracks, Ints]]:
     """Yield the tracks of each table of real crops, and their true vehicles."""
     embedder = samecar.load(model)
     for table in tables:
@@ -110,7 +110,7 @@ def scenes(model: str, tables: list[Path]) -> Iterator[tuple[str, Tracks, Ints, 
         )
         vehicle = np.zeros(len(tracks), np.int64)
         vehicle[rows] = crops.vehicle_codes()
-        yield table.stem, tracks, vehicle, Constraints()
+        yield table.stem, tracks, vehicle
 
 
 def speed() -> None:
@@ -151,8 +151,8 @@ def main() -> None:
         return speed()
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     cases = scenes(args.model, args.tables) if args.tables else towns(seeds)
-    for name, tracks, vehicle, constraints in cases:
-        journeys = link_tracks(tracks, constraints)
+    for name, tracks, vehicle in cases:
+        journeys = link_tracks(tracks)
         report(name, tracks, journeys, vehicle, 0)
         report(f"{name}, judged", tracks, journeys, vehicle, args.judged)
     return None

@@ -39,7 +39,7 @@ def test_a_whole_file(site, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "start", ["2025-03-14T07:30:00", "2025-03-14 08:30:00+01:00", '"2025-03-14 07:30"']
+    "start", ["2025-03-14T07:30:00", "2025-03-14 08:30:00+01:00", '"14.03.2025 07:30"']
 )
 def test_starts(site, start):
     assert site(f"[cameras.a]\nstart = {start}")["a"].start == HALF_PAST_SEVEN
@@ -66,6 +66,7 @@ def test_videos_need_not_exist_where_they_are_not_wanted(site):
         ("region = [0, 0.2, 1, 0.9]", "in pixels"),
         ('role = "in"', '"entry" or "exit"'),
         ("[cameras.a.1]", "if it has dots"),
+        ('[cameras."a "]', "camera a twice"),
         ("[north]", r"like \[cameras.north\]"),
         ("role = entry", "not TOML"),
     ],

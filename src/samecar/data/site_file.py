@@ -5,12 +5,15 @@ import glob
 import math
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
+from samecar.data.names import clean_name
+from samecar.data.times import parse_datetime
 from samecar.errors import InputError, some
 from samecar.settings import read_toml
 
@@ -58,7 +61,9 @@ def read_site(path: str | Path, *, find_videos: bool = True) -> dict[str, Camera
         "role": _role,
     }
     cameras, starts = {}, {}
-    for name, table in tables.items():
+    for heading, table in tables.items():
+        if (name := clean_name(heading)) in cameras:
+            raise InputError(f"{path} has the camera {name} twice.")
         where, values = f"{path}, camera {name}", {}
         _check_names(table, [field.name for field in fields(CameraSettings)], where)
         for key, value in (shared | table).items():
@@ -135,14 +140,12 @@ def parse_zone(value: Any) -> tzinfo:
 
 
 def _start(value: Any) -> datetime:
-    try:
-        moment = datetime.fromisoformat(value) if isinstance(value, str) else value
-    except ValueError:
-        moment = None
-    is_only_a_day = isinstance(value, str) and len(value) <= len(date.min.isoformat())
-    if not isinstance(moment, datetime) or is_only_a_day:
-        raise InputError("is not a date and time. Write it like 2025-03-14T08:30:00.")
-    return moment
+    with suppress(InputError):
+        moment = value if isinstance(value, datetime) else parse_datetime(str(value))
+        # A day alone would be read as midnight.
+        if moment.time() != time.min or re.search("00.?00", str(value)):
+            return moment
+    raise InputError("is not a date and time. Write it like 2025-03-14T08:30:00.")
 
 
 def _position(value: Any) -> Point:
