@@ -3,10 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from samecar.report.traffic.wording import warnings
+from samecar.synthetic import simulate_traffic
 from samecar.traffic import estimate_traffic
 from samecar.traffic.quantiles import Quantiles
 from samecar.traffic.ranges import round_to_total
-from tests.traffic.support import seen
+from tests.traffic.support import seen, truly_linked
 
 
 def road(random, chances, linked_above=0.5):
@@ -47,6 +49,18 @@ def test_judged_legs_narrow_the_range_or_move_it():
     assert worse.legs_right == pytest.approx(62, abs=3)
     assert worse.totals["legs"]["count_low"] < 1200 < worse.totals["legs"]["count_high"] < 1700
     assert worse.judged == (100, 60)
+
+
+def test_ranges_reach_legs_that_every_sample_overlooks():
+    linked = truly_linked(simulate_traffic(vehicles=1500, cameras=6, minutes=300))
+    sound = estimate_traffic(linked).totals["legs"]
+    assert sound["count_high"] < 1.1 * sound["count"]
+    rows = np.arange(len(linked.vehicle))
+    broken = np.where(linked.vehicle % 3 > 0, linked.vehicle, 10**6 + rows)
+    found = estimate_traffic(replace(linked, vehicle=broken, samples=broken[None]))
+    assert found.totals["legs"]["count"] < 0.7 * sound["count"]
+    assert found.totals["legs"]["count_high"] == pytest.approx(sound["count"], rel=0.1)
+    assert "may have missed many legs" in warnings(found)[0]
 
 
 def test_no_range_exceeds_what_a_camera_saw():

@@ -102,7 +102,7 @@ def estimate_traffic(
     by_interval = _by(intervals)
 
     legs, has_stop, trips, through, breaks = find_movements(linked, max_gap)
-    error = ModelError.of(legs, len(start), linked.audit)
+    error = ModelError.of(linked.tracks, legs, linked.audit)
     trip_error = error.over(max(1.0, legs.is_matched.sum() / trips.is_matched.sum()) ** 0.5)
     flows = {
         "links": (legs, ~has_stop, error),

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
+from samecar.data.tracks import Tracks
+from samecar.traffic.overlooked import overlooked_legs
 from samecar.traffic.pairs import Pairs
 
 Z = 1.96
@@ -34,12 +36,15 @@ class ModelError(NamedTuple):
     """Legs that no sample has, at most, for each leg that it believes in."""
 
     @classmethod
-    def of(cls, legs: Pairs, tracks: int, audit: Sequence[tuple[float, bool]]) -> "ModelError":
+    def of(cls, tracks: Tracks, legs: Pairs, audit: Sequence[tuple[float, bool]]) -> "ModelError":
         """Start from a prior that grows with the model's doubt, and update it with judged legs."""
         believed, expected = legs.probability[legs.is_matched], max(legs.probability.sum(), 1)
         # A model that is unsure of its legs also ends trips that really go on.
         false_ends = min(1.0, _FALSE_ENDS_BY_DOUBT * (1 - believed.sum() / expected))
-        overlooked = false_ends * (tracks - expected) / expected
+        ends = len(tracks) - expected
+        overlooked = (
+            min(ends, math.hypot(false_ends * ends, overlooked_legs(tracks, legs))) / expected
+        )
         prior = (_LEAST_ERROR + _ERROR_BY_DOUBT * (1 - believed).sum() / max(len(believed), 1)) ** 2
         if not audit:
             return cls(0.0, prior**0.5, overlooked)

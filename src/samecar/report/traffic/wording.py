@@ -7,7 +7,7 @@ from datetime import datetime
 from samecar.errors import some
 from samecar.traffic import Traffic
 
-_LEAST_SOUND_SHARE = 80
+_LEAST_SOUND_SHARE, _MOST_SOUND_EXCESS = 80, 1.25
 _UNITS = [(2 * 86_400, 86_400, "days"), (7200, 3600, "h"), (180, 60, "min"), (0, 1, "s")]
 
 
@@ -62,6 +62,7 @@ def warnings(traffic: Traffic) -> list[str]:
         "so do not rely on travel times to or from it. Set the clock."
         for camera, ahead in traffic.clock_faults.items()
     ]
+    legs = traffic.totals["legs"]
     if traffic.legs_right is None or traffic.legs_found is None:
         found.append("No vehicle was linked from one camera to another, so there are only counts.")
     elif min(traffic.legs_right, traffic.legs_found) < _LEAST_SOUND_SHARE:
@@ -69,6 +70,11 @@ def warnings(traffic: Traffic) -> list[str]:
             f"Linking is weak here: about {traffic.legs_right:.0f}% of the linked legs are right, "
             f"and {traffic.legs_found:.0f}% of the true legs were found. Quote the ranges, "
             "not the estimates. A model adapted to these cameras, or larger crops, should help."
+        )
+    elif legs["count_high"] > _MOST_SOUND_EXCESS * legs["count"] + 5:
+        found.append(
+            "Linking may have missed many legs, so flows may be too low and trips too short. "
+            "Quote the ranges, not the estimates."
         )
     counts = traffic.tables["counts"]
     if traffic.legs_right is not None and len(alone := counts["camera"][counts["matched"] == 0]):
