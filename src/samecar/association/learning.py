@@ -72,6 +72,7 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         learner.scene.appearance.affinity.mean(0, keepdims=True),
         learner.observed,
         is_dated=not np.isnan(tracks.start).all(),
+        time_tells=time_tells,
     )
     vehicle = consensus(samples, successors, scene.rules)
     return Linked(vehicle, samples[:: len(samples) // SAMPLES], period)

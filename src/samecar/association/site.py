@@ -33,6 +33,11 @@ class Site:
         """The seconds around a sighting within which any track may be its next or its last."""
         return LONGEST_LEG_SECONDS / 2
 
+    @property
+    def time_tells(self) -> bool:
+        """Whether times help to link the tracks, in any period."""
+        return any(period.time_tells for period in self.periods)
+
     def period_of(self, times: Doubles) -> Ints:
         """Find the period that holds each time, or the last before it. NaN is in the latest."""
         return np.searchsorted([period.span[0] for period in self.periods[1:]], times, "right")

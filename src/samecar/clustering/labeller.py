@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samecar.arrays import Floats, Ints, unit_rows
+from samecar.association.linking import MAX_CAMERAS, link_tracks
 from samecar.clustering.bridging import bridge
 from samecar.clustering.metadata import Metadata
 from samecar.clustering.settings import Clustering
@@ -18,6 +19,7 @@ from samecar.progress import say
 _FEWEST_CLUSTERS = 4
 _LARGEST_SHARE = 0.5
 _RETRIES = 4
+_LEAST_LINKED = 0.25
 _NEIGHBOURS_PROBED = 4
 
 
@@ -30,6 +32,8 @@ class PseudoLabeller:
         centre: Whether each camera's and viewpoint's mean is first taken out of the features.
         colour: The weight of a colour histogram beside the centred features.
         bridges: Whether clusters of fronts are then merged with clusters of rears.
+        journeys: Whether tracks are linked by their times too, where those tell. Journeys are far
+            purer than clusters and join fronts to rears, so they then take the clusters' place.
         strict: Whether clusters that are unfit to train on are retried, and at last refused.
     """
 
@@ -38,6 +42,7 @@ class PseudoLabeller:
     colour: float = 0.0
     bridges: bool = False
     strict: bool = False
+    journeys: bool = False
 
     def fit_predict(self, features: Floats, metadata: Metadata) -> Ints:
         """Return each crop's cluster, or -1 if it is in none."""
@@ -45,6 +50,8 @@ class PseudoLabeller:
             features = metadata.centre(unit_rows(features), self.colour)
         codes = metadata.tracks if self.settings.adaptive else None
         tracks, rows = Tracks.of_crops(features, codes, metadata.cameras, metadata.times)
+        if self.journeys and (vehicles := _journeys(tracks)) is not None:
+            return vehicles[rows]
         settings, retries = self.settings, _RETRIES
         labels = _cluster(tracks, settings)[rows]
         while self.strict and (fault := _fault(labels, metadata.cameras)):
@@ -57,6 +64,19 @@ class PseudoLabeller:
             settings = settings.looser() if (labels >= 0).mean() < 0.5 else settings.finer()
             labels, retries = _cluster(tracks, settings)[rows], retries - 1
         return bridge(features, labels, metadata.from_behind) if self.bridges else labels
+
+
+def _journeys(tracks: Tracks) -> Ints | None:
+    """Label the tracks by vehicle, unless time tells too little to link most of them."""
+    if np.isnan(tracks.start).any() or not 1 < len(tracks.camera_names) <= MAX_CAMERAS:
+        return None
+    journeys = link_tracks(tracks)
+    vehicle = journeys.vehicle
+    is_seen_again = np.bincount(vehicle, tracks.crop_count) > 1
+    is_linked = np.bincount(vehicle)[vehicle] > 1
+    if not journeys.site.time_tells or is_linked.mean() < _LEAST_LINKED or is_seen_again.sum() < _FEWEST_CLUSTERS:
+        return None
+    return np.where(is_seen_again, np.cumsum(is_seen_again) - 1, -1)[vehicle]
 
 
 def _cluster(tracks: Tracks, settings: Clustering) -> Ints:

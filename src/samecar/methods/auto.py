@@ -48,6 +48,8 @@ class AutoSettings(Settings):
     yaws: bool = True
     bridges: bool = True
     """Whether clusters of fronts are joined to clusters of rears, which takes the yaws."""
+    journeys: bool = True
+    """Whether the pseudo-labels are journeys, where the crops have times that tell."""
 
 
 class Auto(Method):
@@ -74,7 +76,7 @@ class Auto(Method):
     def make_labeller(self, progress: float) -> PseudoLabeller:
         # The first round's clusters are too rough to bridge.
         bridges = self.settings.bridges and progress > 0
-        return replace(super().make_labeller(progress), bridges=bridges)
+        return replace(super().make_labeller(progress), bridges=bridges, journeys=self.settings.journeys)
 
     def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
         return super().make_memory(embeddings, self.metadata.subdomains)
