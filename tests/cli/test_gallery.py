@@ -1,8 +1,12 @@
 import csv
 import json
+import shutil
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
+from samecar.workflows import search
 from tests.gallery.support import photo, save
 
 ROWS = [
@@ -37,13 +41,14 @@ def test_index_search_calibrate_and_remove(run, small_model, tmp_path):
         run("search", "0.png", "--camera", "north", "--in-camera", "south", "--json")
     )
     assert (hit["path"], hit["track"], hit["time"]) == (str(tmp_path / "2.png"), *ROWS[2][2:])
-    assert hit["match"] is True
+    assert (hit["match"], hit["vehicle"], hit["probability"] >= 0.5) == (True, 1, True)
+    assert "itself" in run("search", "0.png", "--camera", "north", "--time", ROWS[0][3])
     assert "Its cameras are north, south" in run("search", "0.png", "--in-camera", "s", status=2)
 
     (tmp_path / "pairs.csv").write_text(f"Query;Crop;Same\n0.png;{hit['id']};Yes\n0.png;1.png;no")
     assert "1 confirmed and 1 rejected" in run("calibrate", "--pairs", "pairs.csv")
     assert "Say which crops" in run("remove", status=2)
-    assert "has no camera North" in run("remove", "--camera", "North")
+    assert "has no camera 'North'" in run("remove", "--camera", "North", status=2)
     assert "Removed 2 crops" in run("remove", "--camera", "north", "--older-than", "30d")
     assert "No match: there are no crops" in run("search", "0.png", "--before", "2025-01-01")
 
@@ -62,7 +67,58 @@ def test_link_writes_a_row_a_track(run, tmp_path):
     ]
     (tmp_path / "routes.csv").write_text("from,to,min_seconds,max_seconds\nnorth,south,0,59")
     assert [row[0] for row in link("--routes", "routes.csv")[1:]] == ["1", "2", "3"]
-    assert "routes file" in run("link", "--out", "routes.csv", "--routes", "routes.csv", status=2)
+    assert "is an input" in run("link", "--out", "routes.csv", "--routes", "routes.csv", status=2)
+
+
+def test_link_reports_its_estimates_and_a_camera_that_fits_no_route(run, tmp_path):
+    link = ["link", "--out", "gallery/out.csv", "--min-similarity", 0.99]
+    found = json.loads(run(*link, "--json", "--after", ROWS[1][3]))
+    assert (found["tracks"], found["clock_faults"]) == (2, {})
+    assert all(0 <= found[name] <= 100 for name in ("legs_right", "legs_found"))
+    (tmp_path / "routes.csv").write_text("from,to,min_seconds,max_seconds\nnorth,south,3660,3700")
+    said = run(*link, "--routes", "routes.csv")
+    assert "Camera south fits no route, as if its clock were 1:00:00 behind" in said
+
+
+def test_link_takes_roles_from_a_site_file(run, tmp_path):
+    def vehicles(north, south):
+        site = f'[cameras.north]\nrole = "{north}"\n[cameras.south]\nrole = "{south}"'
+        (tmp_path / "site.toml").write_text(site)
+        options = ["--site", "site.toml", "--min-similarity", 0.99, "--json"]
+        return json.loads(run("link", "--out", "out.csv", *options))["vehicles"]
+
+    assert (vehicles("entry", "exit"), vehicles("entry", "entry")) == (2, 3)
+
+
+def test_link_replaces_nothing_of_value(run):
+    for out in ("gallery/album.sqlite", "gallery/gallery.json", "crops.csv", "0.png"):
+        assert "Choose another place" in run("link", "--out", out, status=2)
+
+
+def test_index_says_when_a_model_was_no_better(run, small_model, tmp_path):
+    card = shutil.copytree(small_model, tmp_path / "model") / "card.json"
+    assert "no better" not in run("index", "model", "crops.csv")
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"made": {"verdict": "no better"}}))
+    assert "no better" in run("index", "model", "crops.csv", "--device", "cpu")
+
+
+def test_a_whole_frame_is_searched_by_its_vehicle(run, tmp_path, monkeypatch):
+    boxes = [[100, 50, 132, 82]]
+
+    def find(frame):
+        assert frame.shape == (360, 640, 3), "a crop needs no detector"
+        return SimpleNamespace(boxes=np.array(boxes, float), classes=["car"] * len(boxes))
+
+    monkeypatch.setattr(search, "_detector", lambda device: SimpleNamespace(find=find))
+    frame = np.pad(photo(2, 7, noise=2), [(50, 278), (100, 508), (0, 0)])
+    save(tmp_path / "frame.png", frame)
+    save(tmp_path / "crop.png", photo(2, 7, noise=2))
+    expected = run("search", "crop.png", "--json")
+    assert run("search", "frame.png", "--json") == expected
+    boxes.append([0, 0, 20, 20])
+    assert "--box 100,50,132,82" in run("search", "frame.png", status=2)
+    assert run("search", "frame.png", "--box", "100,50,132,82", "--json") == expected
+    assert run("search", "frame.png", "--box", "whole", "--json") != expected
 
 
 def test_a_damaged_copy_of_the_model_is_noticed_and_repaired(run, small_model, tmp_path):

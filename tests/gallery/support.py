@@ -2,10 +2,11 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
+from itertools import count
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image
@@ -14,8 +15,9 @@ from samecar.arrays import unit_rows
 from samecar.data.images import listed, load_rgb
 from samecar.data.read import read
 from samecar.errors import InputError
-from samecar.gallery import Crop, Gallery, adding
-from samecar.model.calibration import CAUTIOUS
+from samecar.gallery import Gallery, adding, vectors
+from samecar.gallery.crops import CropRow
+from samecar.synthetic import simulate_tracks, simulate_traffic
 
 NOON = 1_750_000_000.0
 
@@ -23,9 +25,8 @@ NOON = 1_750_000_000.0
 class Blocks:
     """Embeds an image as its colours on a coarse grid."""
 
-    def __init__(self, side=4, calibration=CAUTIOUS):
+    def __init__(self, side=4):
         self.side, self.dimension, self.fingerprint = side, 3 * side**2, f"{side:016x}"
-        self.card = SimpleNamespace(calibration=calibration)
 
     def save(self, folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -52,12 +53,52 @@ def random_vectors(count, dimension=48, seed=0):
     return unit_rows(np.random.default_rng(seed).standard_normal((count, dimension), np.float32))
 
 
+def store(gallery, crops, rows):
+    """Add crops with embeddings and no images, which is quick, and end as `index` does."""
+    by_id = {crop.id: row for crop, row in zip(crops, rows, strict=True)}
+    with gallery.store.database.writing() as db:
+        adding.write_crops(db, gallery.store.embeddings, crops, by_id)
+    adding.settle(gallery.store, len(crops))
+
+
 def pad(gallery, count):
-    """Add rows with no images, which is quick, and do the upkeep that they call for."""
+    """Add one long track."""
     start = len(gallery)
-    crops = [Crop(f"pad{n}", camera="padding") for n in range(start, start + count)]
-    gallery.store.table.append(crops, random_vectors(count, seed=start))
-    adding.settle(gallery.store)
+    crops = [CropRow(f"pad{n}", camera="padding", track="1") for n in range(start, start + count)]
+    store(gallery, crops, random_vectors(count, seed=start))
+
+
+def traffic(vehicles=40, minutes=10, seed=0, shift=0.0):
+    """Return simulated tracks as crops, with their embeddings and their true vehicles."""
+    passages = simulate_traffic(vehicles=vehicles, cameras=6, minutes=minutes, seed=seed, stops=0)
+    tracks = simulate_tracks(passages, quality=0.87, dimensions=48, seed=seed)
+    times = NOON + shift + tracks.start - tracks.start.min()
+    crops = [
+        CropRow(f"s{seed}n{n}", None, tracks.camera_names[code], None, f"{seed}.{n}", float(time))
+        for n, (code, time) in enumerate(zip(tracks.camera, times, strict=True))
+    ]
+    return crops, tracks.embedding, passages.vehicle
+
+
+def passes(gallery, vehicle, camera, start, track, lasting=4):
+    """Add a track of two crops, and return the last one's ID."""
+    shots = [photo(vehicle, len(gallery) + n, noise=10) for n in range(2)]
+    times = None if start is None else [NOON + start, NOON + start + lasting]
+    return gallery.add(shots, camera=camera, time=times, track=track)[-1]
+
+
+def journeys(links):
+    """Spell each vehicle as its tracks' names, in order of its first track."""
+    found = {}
+    for link in links:
+        found[link.vehicle] = found.get(link.vehicle, "") + link.track
+    return sorted(found.values())
+
+
+def use_lancedb(set_value=setattr, rows=4):
+    """Have even a tiny gallery keep its embeddings as a large one does."""
+    set_value(vectors, "FIRST_FLUSH", rows)
+    set_value(vectors, "LATER_FLUSHES", rows)
 
 
 def files_holding(folder, *secrets):
@@ -68,14 +109,13 @@ def files_holding(folder, *secrets):
 def in_process(job, *arguments):
     """Start a real process. It is forked from one that has done the slow imports."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__])
+    context.set_forkserver_preload([f"{__package__}.preloaded"])
     process = context.Process(target=job, args=arguments)
     process.start()
     return process
 
 
 def index(folder, data):
-    adding.BATCH = 4
     Gallery(folder, Blocks()).add_crops(read(data))
 
 
@@ -84,24 +124,26 @@ def remove(folder, camera):
 
 
 def reembed(folder):
-    from samecar.gallery import reembedding
-
-    reembedding.BATCH = 4
     Gallery(folder).reembed(Blocks(8))
 
 
+def upgrade(folder, first_flush):
+    use_lancedb(rows=first_flush)
+    Gallery(folder)
+
+
 def announced(started, job, folder, *arguments):
-    Gallery(folder)  # LanceDB starts its threads on first use.
+    Gallery(folder).store.embeddings.table.count()  # LanceDB starts its threads on first use.
     started.set()
     job(folder, *arguments)
 
 
 def killed_at(step, job, *arguments):
     """Run a job, and send this process SIGKILL just before the job's n-th write."""
-    writes = {"add", "append", "delete", "update", "optimize", "create_index", "create_table"}
-    writes |= {"write_record", "keep_only", "create", "rmtree"}
+    writes = {"add", "delete", "optimize", "create_table", "drop_columns", "write_record"}
+    writes |= {"rmtree", "write_crops", "summarise", "store_site", "empty_log", "_move_verdicts"}
 
-    def count(frame, event, _):
+    def watch(frame, event, _):
         nonlocal step
         caller = frame.f_back.f_globals.get("__name__", "") if frame.f_back else ""
         if event == "call" and frame.f_code.co_name in writes and "samecar.gallery" in caller:
@@ -109,8 +151,23 @@ def killed_at(step, job, *arguments):
             if step < 0:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-    sys.setprofile(count)
+    sys.setprofile(watch)
     job(*arguments)
+
+
+def after_each_kill(start, job, *arguments):
+    """Yield copies of a folder in which a job was killed, before each of its writes in turn."""
+    for step in count():
+        folder = start.with_name(f"killed-{step}")
+        if start.exists():
+            shutil.copytree(start, folder)
+        process = in_process(killed_at, step, job, folder, *arguments)
+        process.join()
+        if process.exitcode == 0:
+            assert step > 3
+            return
+        assert process.exitcode == -signal.SIGKILL
+        yield folder
 
 
 def with_room_for(size, job, *arguments):

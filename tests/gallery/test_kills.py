@@ -1,9 +1,8 @@
 """A real process is killed before each of its writes in turn."""
 
 import multiprocessing
-import shutil
 import signal
-from itertools import count, cycle
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -14,27 +13,15 @@ from samecar.gallery import Gallery
 from tests.gallery import support
 from tests.gallery.support import (
     Blocks,
+    after_each_kill,
     files_holding,
     in_process,
-    killed_at,
     photo,
     save,
     with_room_for,
 )
 
-
-def after_each_kill(start, job, *arguments):
-    for step in count():
-        folder = start.with_name(f"killed-{step}")
-        if start.exists():
-            shutil.copytree(start, folder)
-        process = in_process(killed_at, step, job, folder, *arguments)
-        process.join()
-        if process.exitcode == 0:
-            assert step > 4
-            return
-        assert process.exitcode == -signal.SIGKILL
-        yield folder
+pytestmark = pytest.mark.usefixtures("with_lancedb")
 
 
 def test_index_goes_on_after_a_kill(tmp_path):
@@ -86,6 +73,7 @@ def test_thirty_kills_at_random_moments_lose_nothing(gallery, tmp_path):
     crops = read(tmp_path / "crops")
     gallery.add_crops(crops)
     staying = {crop.id for crop in gallery.recent(camera="c000")}
+    going = [crop.id for crop in gallery.recent(camera="c001")]
     jobs = [(support.remove, "c001"), (support.index, crops.root)]
     random, turns, kills = np.random.default_rng(0), cycle(jobs), 0
     while kills < 30:
@@ -102,7 +90,7 @@ def test_thirty_kills_at_random_moments_lose_nothing(gallery, tmp_path):
         assert found >= staying
         assert all(map(gallery.thumbnail, found))
         if job is support.remove:
-            gallery.remove(camera=argument)
+            gallery.remove(going)
         else:
             gallery.add_crops(crops)
         assert len(gallery) == (12 if job is support.remove else 24)
@@ -123,7 +111,7 @@ def test_a_full_disk_loses_nothing(gallery, tmp_path):
     assert gallery.search(photo(0))[0].id == id
 
 
-@pytest.mark.parametrize("room", [0, 600, 2000, 20_000])
+@pytest.mark.parametrize("room", [0, 40_000, 200_000])
 def test_a_remove_on_a_full_disk_loses_no_other_crop(gallery, room):
     pytest.importorskip("resource")
     staying = gallery.add([photo(n) for n in range(30)], camera="a")
@@ -132,7 +120,7 @@ def test_a_remove_on_a_full_disk_loses_no_other_crop(gallery, room):
     process.join()
     assert process.exitcode == 2
     assert gallery.search(photo(7))[0].id == staying[7]
-    gallery.remove(camera="b")
+    gallery.remove(going)
     assert gallery.cameras() == {"a": 30}
     assert all(map(gallery.thumbnail, staying))
     assert files_holding(gallery.folder, *map(str.encode, going)) == []

@@ -1,9 +1,11 @@
 from math import inf
 
+import numpy as np
 import pytest
 
+from samecar.data.tracks import Tracks
 from samecar.errors import InputError
-from samecar.gallery.routes import read_routes
+from samecar.gallery.routes import misfits, read_routes
 
 HEADER = "from,to,min_seconds,max_seconds\n"
 
@@ -24,7 +26,7 @@ def read(tmp_path, text):
     ],
 )
 def test_a_spreadsheets_file_reads_as_the_clean_one(tmp_path, text):
-    assert read(tmp_path, text) == {("007", "Süd"): [(20.5, 300)], ("Süd", "007"): [(-inf, 3600)]}
+    assert read(tmp_path, text) == [("007", "Süd", 20.5, 300), ("Süd", "007", -inf, 3600)]
 
 
 @pytest.mark.parametrize(
@@ -49,3 +51,19 @@ def test_a_mistyped_camera_is_named(tmp_path, capsys):
     said = capsys.readouterr().err
     assert "the gallery lacks: Sud" in said
     assert "stay alone: Süd" in said
+
+
+@pytest.mark.parametrize(
+    ("third", "vehicles", "expected"),
+    [
+        (3740, [1, 1, 2], {"c": 3610}),
+        (-3500, [1, 1, 2], {"c": -3560}),
+        (100, [1, 1, 2], {"c": None}),
+        (100, [1, 1, 1], {}),
+    ],
+)
+def test_a_camera_with_no_leg_is_named_with_how_far_it_misses(third, vehicles, expected):
+    times = np.array([0.0, 40, third])
+    tracks = Tracks.create(np.empty((3, 0)), np.arange(3), times, camera_names=("a", "b", "c"))
+    routes = [("a", "b", 20, 90), ("b", "c", 20, 90), ("c", "absent", 0, 9)]
+    assert misfits(routes, tracks, np.array(vehicles)) == expected

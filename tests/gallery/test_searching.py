@@ -2,20 +2,22 @@ import numpy as np
 import pytest
 
 from samecar.errors import InputError
-from samecar.gallery import Crop, UnknownCropError, indexing, searching
-from samecar.gallery.filters import one_of, seen_between
-from samecar.gallery.searching import best_tracks
-from samecar.gallery.table import CropTable
-from tests.gallery.support import NOON, Blocks, pad, photo, random_vectors
+from samecar.gallery import UnknownCropError, indexing, matching, searching
+from tests.gallery.support import NOON, Blocks, pad, passes, photo
 
 
-def test_hits_are_those_of_a_literal_search(gallery):
-    images = [photo(vehicle, shot) for vehicle in range(20) for shot in range(3)]
-    ids = gallery.add(images)
-    cosines = Blocks().embed(images) @ Blocks().embed(photo(4, 9))[0]
-    hits = gallery.search(photo(4, 9))
-    assert [hit.id for hit in hits] == [ids[row] for row in np.argsort(-cosines)[:10]]
-    assert [hit.similarity for hit in hits] == pytest.approx(np.sort(cosines)[:-11:-1], abs=1e-5)
+@pytest.mark.parametrize("is_large", [False, True])
+def test_each_track_is_shown_by_its_best_crop_with_its_exact_cosine(gallery, request, is_large):
+    if is_large:
+        request.getfixturevalue("with_lancedb")
+    images = [[photo(vehicle, shot) for shot in range(3)] for vehicle in range(11)]
+    ids = [gallery.add(shots, track=vehicle) for vehicle, shots in enumerate(images)]
+    cosines = [Blocks().embed(shots) @ Blocks().embed(photo(4, 9))[0] for shots in images]
+    hits = gallery.search(photo(4, 9), top=11)
+    best = {each[row.argmax()]: row.max() for each, row in zip(ids, cosines, strict=True)}
+    assert {hit.id: hit.similarity for hit in hits} == pytest.approx(best, abs=1e-5)
+    assert hits[0].track == "4"
+    assert [hit.probability for hit in hits] == sorted((h.probability for h in hits), reverse=True)
 
 
 def test_an_empty_gallery_has_no_hits(gallery):
@@ -23,7 +25,7 @@ def test_an_empty_gallery_has_no_hits(gallery):
 
 
 def test_a_track_is_shown_once_however_long(gallery):
-    parked = gallery.add([photo(1, shot, noise=3) for shot in range(200)], camera="a", track=1)
+    parked = gallery.add([photo(1, shot, noise=3) for shot in range(700)], camera="a", track=1)
     gallery.add(photo(2), camera="b", track=1)
     gallery.add(photo(3), camera="a", track=1, recording="next day")
     hits = gallery.search(photo(1, 17, noise=3), top=3)
@@ -40,7 +42,7 @@ def test_a_stored_query_does_not_find_its_own_track(gallery):
 
 
 def test_several_images_find_what_one_misses(gallery):
-    ids = gallery.add([photo(vehicle) for vehicle in range(200)])
+    ids = gallery.add([photo(vehicle) for vehicle in range(200)], camera="a")
     shots = [[photo(v, shot, noise=120) for shot in range(1, 7)] for v in range(20)]
     several = sum(gallery.search(each, top=1)[0].id == ids[v] for v, each in enumerate(shots))
     one = sum(gallery.search(each[0], top=1)[0].id == ids[v] for v, each in enumerate(shots))
@@ -61,7 +63,7 @@ def test_filters_by_camera_and_time(gallery):
 
 
 @pytest.mark.parametrize("indexed", [False, True])
-def test_a_camera_name_is_only_text(gallery, indexed):
+def test_a_camera_name_is_only_text(gallery, request, indexed):
     names = [
         "it's",
         "a' OR '1'='1",
@@ -78,6 +80,7 @@ def test_a_camera_name_is_only_text(gallery, indexed):
     for number, name in enumerate(names):
         gallery.add(photo(number), camera=name)
     if indexed:
+        request.getfixturevalue("with_lancedb")
         pad(gallery, indexing.FEWEST_INDEXED)
     for name in names:
         assert [hit.camera for hit in gallery.search(photo(0), in_cameras=name)] == [name]
@@ -100,14 +103,17 @@ def test_a_bad_search_names_the_cause(gallery, images, options, cause):
 
 @pytest.mark.parametrize("vector", [np.ones(47), np.full(48, np.nan), np.ones((1, 2, 48))])
 def test_a_vector_of_another_kind_is_refused(gallery, vector):
+    gallery.add(photo(1))
     with pytest.raises(InputError, match="rows of 48 finite"):
         gallery.search_vectors(vector)
 
 
-def test_a_filter_finds_crops_that_are_far_behind_the_nearest(gallery, monkeypatch):
-    monkeypatch.setattr(searching, "_ROWS_A_FETCH", 0)
-    gallery.add([photo(1, shot) for shot in range(100)], camera="near")
-    far = [photo(vehicle) for vehicle in range(2, 102)]
+def test_a_filter_finds_crops_that_are_far_behind_the_nearest(gallery, with_lancedb, monkeypatch):
+    monkeypatch.setattr(indexing, "_ROWS_A_FETCH", 0)
+    monkeypatch.setattr(matching, "_MOST_CANDIDATES", 5)
+    monkeypatch.setattr(searching, "NEAREST", 5)
+    gallery.add([photo(1, shot) for shot in range(60)], camera="near")
+    far = [photo(vehicle) for vehicle in range(2, 42)]
     ids, cosines = gallery.add(far, camera="far"), Blocks().embed(far) @ Blocks().embed(photo(1))[0]
     hits = gallery.search(photo(1), in_cameras="far")
     assert [hit.id for hit in hits] == [ids[row] for row in np.argsort(-cosines)[:10]]
@@ -118,31 +124,30 @@ def test_a_misspelt_filter_is_not_ignored(gallery):
         gallery.search(photo(1), in_camera="a")
 
 
-@pytest.mark.parametrize(("dimension", "rows_a_fetch"), [(256, 1000), (256, 1), (252, 1000)])
-def test_the_index_keeps_recall_under_filters(tmp_path, monkeypatch, dimension, rows_a_fetch):
-    monkeypatch.setattr(searching, "_ROWS_A_FETCH", rows_a_fetch)
-    monkeypatch.setattr(indexing, "_ROWS_A_PARTITION", 256)
-    monkeypatch.setattr(indexing, "_ROWS_SCANNED", 3000)
-    rows = np.arange(4020)
-    vectors = random_vectors(len(rows), 16) @ random_vectors(16, dimension, seed=1)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    queries, vectors, rows = vectors[4000:], vectors[:4000], rows[:4000]
-    table = CropTable.create(tmp_path, dimension)
-    table.append([Crop(str(n), camera=str(n % 50), time=NOON + n) for n in range(4000)], vectors)
-    indexing.refresh(table)
-    assert table.lance.index_stats("vector_idx").num_indexed_rows == 4000
+def test_an_unknown_camera_is_refused_by_every_filter(gallery):
+    [id] = gallery.add(photo(1), camera="c002")
+    for ask in (
+        lambda: gallery.search(photo(1), in_cameras="C002"),
+        lambda: gallery.search(photo(1), camera="C002"),
+        lambda: gallery.search_stored(id, in_cameras=["c002", "C002"]),
+        lambda: gallery.recent(camera="C002"),
+        lambda: gallery.tracks(in_cameras="C002"),
+        lambda: gallery.legs("c002", "C002"),
+        lambda: gallery.trips("C002", "c002"),
+    ):
+        with pytest.raises(InputError, match=r"no camera 'C002'.*c002"):
+            ask()
+    assert gallery.search(photo(1, 1), camera="a new one")[0].id == id
 
-    filters = {
-        None: rows,
-        one_of("camera", "7"): rows[7::50],
-        seen_between(NOON + 3000, None): rows[3000:],
-    }
-    for where, allowed in filters.items():
-        recalled = 0
-        for query in queries:
-            true = allowed[np.argsort(-vectors[allowed] @ query)[:10]]
-            recalled += sum(
-                int(crop.id) in true for crop, _ in best_tracks(table, query, where, 10)[0]
-            )
-        # LanceDB takes no seed for its partitions, so this leaves room for chance.
-        assert recalled >= 0.95 * 10 * len(queries)
+
+def test_an_image_that_is_stored_is_recognised_and_hides_no_other_sighting(gallery):
+    own = passes(gallery, 1, "north", 0, "a")
+    passes(gallery, 1, "south", 60, "b")
+    passes(gallery, 2, "south", 90, "c")
+    itself, *rest = gallery.search(photo(1, 1, noise=10))
+    assert (itself.id, itself.is_query, itself.probability) == (own, True, 1)
+    assert [(hit.track, hit.match, hit.is_query) for hit in rest] == [
+        ("b", True, False),
+        ("c", False, False),
+    ]
+    assert [hit.probability for hit in rest] == [h.probability for h in gallery.search_stored(own)]

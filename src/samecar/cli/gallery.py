@@ -1,11 +1,13 @@
-"""The commands that fill, empty and tune a gallery."""
+"""The commands that fill, empty and link a gallery."""
 
+import json
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from samecar.cli.app import Data, GalleryFolder, ModelName, Pattern, Split, app
+from samecar.cli.app import AsJson, Data, Device, GalleryFolder, ModelName, Pattern, Split, app
 from samecar.progress import say
 
 
@@ -16,20 +18,21 @@ def index(
     folder: GalleryFolder,
     pattern: Pattern = None,
     split: Split = None,
+    device: Device = None,
 ) -> None:
-    """Add crops to a gallery, creating it if need be."""
+    """Add crops to a gallery, creating it if need be, and link them into vehicles."""
     from samecar.workflows import gallery as workflow
 
-    gallery, added, present = workflow.index(model, data, folder, pattern, split)
+    gallery, added, present = workflow.index(model, data, folder, pattern, split, device)
     say(f"Added {added:,} crops; {present:,} were there already. {folder} has {len(gallery):,}.")
 
 
 @app.command()
-def reembed(model: ModelName, folder: GalleryFolder) -> None:
+def reembed(model: ModelName, folder: GalleryFolder, device: Device = None) -> None:
     """Change a gallery's model, keeping its IDs and verdicts."""
     from samecar.gallery import Gallery
 
-    gallery = Gallery(folder)
+    gallery = Gallery(folder, device=device)
     gallery.reembed(model)
     say(f"The {len(gallery):,} crops of {folder} are now embedded by {model}.")
 
@@ -45,7 +48,7 @@ def remove(
         str | None, typer.Option(metavar="TIME", help="Only crops seen before this time.")
     ] = None,
     older_than: Annotated[
-        str | None, typer.Option(metavar="AGE", help="The same as an age, such as 30d or 12h.")
+        str | None, typer.Option(metavar="AGE", help="Only crops older than this: 30d, 12h.")
     ] = None,
 ) -> None:
     """Erase the crops that meet every condition given."""
@@ -62,15 +65,16 @@ def calibrate(
         Path | None,
         typer.Option(metavar="FILE", help="More verdicts: a CSV with query, crop and same."),
     ] = None,
+    device: Device = None,
 ) -> None:
-    """Correct the threshold for a match by confirmed and rejected pairs."""
+    """Link a gallery again with the pairs that people have confirmed and rejected."""
     from samecar.workflows import gallery as workflow
 
-    done = workflow.calibrate(folder, pairs)
+    verdicts = workflow.calibrate(folder, pairs, device)
+    confirmed = sum(verdict.same for verdict in verdicts)
     say(
-        f"From {done.confirmed:,} confirmed and {done.rejected:,} rejected pairs of "
-        f"{done.queries:,} queries, a match now needs a similarity of {done.threshold:.3f}. "
-        f"Without them it would be {done.without_verdicts:.3f}."
+        f"The vehicles and probabilities of {folder} now follow {confirmed:,} confirmed and "
+        f"{len(verdicts) - confirmed:,} rejected pairs."
     )
 
 
@@ -78,17 +82,43 @@ def calibrate(
 def link(
     folder: GalleryFolder,
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Gets a row for each track.")],
+    after: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only tracks that start at or after this.")
+    ] = None,
+    before: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only tracks that start before this.")
+    ] = None,
     routes: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A CSV with from, to, min_seconds and max_seconds."),
     ] = None,
-    min_similarity: Annotated[
-        float | None, typer.Option(help="Higher gives fewer and surer joins than the default.")
+    site: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A site.toml that names entries and exits.")
     ] = None,
+    min_similarity: Annotated[
+        float | None,
+        typer.Option(help="The cosine at which tracks look alike. By default it is learnt."),
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Join a gallery's tracks into vehicles."""
+    """Join a gallery's tracks into vehicles, by their looks and times."""
     from samecar.workflows import gallery as workflow
 
-    links = workflow.link(folder, out, routes, min_similarity)
-    vehicles = len({each.vehicle for each in links})
-    say(f"Joined {len(links):,} tracks into {vehicles:,} vehicles, and wrote {out}.")
+    done = workflow.link(folder, out, routes, min_similarity, site=site, after=after, before=before)
+    say(f"Joined {done.tracks:,} tracks into {done.vehicles:,} vehicles, and wrote {out}.")
+    if done.vehicles < done.tracks:
+        say(
+            f"By its own estimate, {done.legs_right:.0f}% of the legs from one track to the next "
+            f"are right, and {done.legs_found:.0f}% of the true legs were found."
+        )
+    for camera, ahead in done.clock_faults.items():
+        say(f"The clock of camera {camera} is {_offset(ahead)}. Linking has allowed for that.")
+    for camera, miss in done.fit_no_route.items():
+        hint = f", as if its clock were {_offset(miss)}" if miss else ""
+        say(f"Camera {camera} fits no route{hint}. Check its clock and its routes.")
+    if as_json:
+        print(json.dumps(done._asdict(), indent=2))
+
+
+def _offset(ahead: float) -> str:
+    return f"{timedelta(seconds=round(abs(ahead)))} {'ahead' if ahead > 0 else 'behind'}"

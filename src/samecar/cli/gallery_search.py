@@ -6,43 +6,76 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from samecar.cli.app import AsJson, GalleryFolder, app
+from samecar.cli.app import AsJson, Device, GalleryFolder, app
 
 if TYPE_CHECKING:
     from samecar.gallery import Hit
+
+_FACTS = ["vehicle", "camera", "track", "time", "id", "path"]
 
 
 @app.command()
 def search(
     images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE...", help="One or more crops of one vehicle.")
+        list[Path],
+        typer.Argument(metavar="IMAGE...", help="Crops of one vehicle, or a whole frame."),
     ],
     folder: GalleryFolder,
     camera: Annotated[str | None, typer.Option(help="The camera that took IMAGE.")] = None,
+    time: Annotated[
+        str | None, typer.Option("--time", metavar="TIME", help="When IMAGE was taken.")
+    ] = None,
+    box: Annotated[
+        str | None,
+        typer.Option(
+            metavar="L,T,R,B", help="The vehicle's box in a frame, or 'whole' for a large crop."
+        ),
+    ] = None,
     in_cameras: Annotated[
-        list[str] | None, typer.Option("--in-camera", help="Look only here. May be repeated.")
+        list[str] | None,
+        typer.Option("--in-camera", metavar="NAME", help="Look only here. May be repeated."),
     ] = None,
     after: Annotated[str | None, typer.Option(metavar="TIME", help="Look from here.")] = None,
     before: Annotated[str | None, typer.Option(metavar="TIME", help="Look up to here.")] = None,
     top: Annotated[int, typer.Option(metavar="K", help="How many tracks to list.")] = 10,
+    device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Find where else a vehicle was seen."""
-    from samecar.workflows import gallery as workflow
+    from samecar.workflows import search as workflow
 
-    hits = workflow.search(folder, images, camera, in_cameras, after, before, top)
+    hits = workflow.search(
+        folder,
+        images,
+        camera=camera,
+        time=time,
+        box=box,
+        device=device,
+        in_cameras=in_cameras or None,
+        after=after,
+        before=before,
+        top=top,
+    )
     print(json.dumps([hit.as_json() for hit in hits], indent=2) if as_json else _as_text(hits))
 
 
 def _as_text(hits: "list[Hit]") -> str:
     if not hits:
         return "No match: there are no crops to compare with."
-    matches = sum(hit.match for hit in hits)
-    summary = f"Matches: {matches} of these." if matches else "No match. The most alike are:"
-    rows = [["match", "similarity", "camera", "track", "time", "id", "path"]]
+    matches = sum(hit.match and not hit.is_query for hit in hits)
+    summary = f"Matches: {matches} of these." if matches else "No match. The likeliest are:"
+    rows = [["match", "probability", "similarity", *_FACTS]]
     for hit in hits:
         fields = hit.as_json()
-        facts = (fields[name] or "-" for name in rows[0][2:])
-        rows.append(["yes" if hit.match else "no", f"{hit.similarity:.3f}", *facts])
+        facts = (str(fields[name] or "-") for name in _FACTS)
+        rows.append([_answer(hit), f"{hit.probability:.2f}", f"{hit.similarity:.3f}", *facts])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join([summary, *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)])
+
+
+def _answer(hit: "Hit") -> str:
+    if hit.is_query:
+        return "itself"
+    if hit.same is not None:
+        return "confirmed" if hit.same else "rejected"
+    return "yes" if hit.match else "no"

@@ -1,14 +1,35 @@
-"""Store crops, search them, and link their tracks into vehicles."""
+"""Store crops, search them, and keep track of the vehicles that they show."""
 
-import os
+from samecar.gallery.gallery import Gallery
+from samecar.gallery.journeys import StoredJourneys
+from samecar.gallery.records import (
+    CameraSummary,
+    Crop,
+    Hit,
+    Leg,
+    Link,
+    NotFoundError,
+    Sighting,
+    Track,
+    TrackPage,
+    UnknownCropError,
+    UnknownVehicleError,
+    Verdict,
+)
 
-from samecar.errors import needs_extra
-
-# Otherwise routine upkeep prints a warning for every partition of the index.
-os.environ.setdefault("LANCEDB_LOG", "error")
-
-with needs_extra("gallery"):
-    from samecar.gallery.gallery import Gallery
-from samecar.gallery.records import Calibrated, Crop, Hit, Link, UnknownCropError, Verdict
-
-__all__ = ["Calibrated", "Crop", "Gallery", "Hit", "Link", "UnknownCropError", "Verdict"]
+__all__ = [
+    "CameraSummary",
+    "Crop",
+    "Gallery",
+    "Hit",
+    "Leg",
+    "Link",
+    "NotFoundError",
+    "Sighting",
+    "StoredJourneys",
+    "Track",
+    "TrackPage",
+    "UnknownCropError",
+    "UnknownVehicleError",
+    "Verdict",
+]

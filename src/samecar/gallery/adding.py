@@ -1,117 +1,186 @@
-"""From images to rows. A kill loses at most the batch in hand."""
+"""From images to rows. Each batch is one transaction, so a kill loses at most the one in hand."""
 
 import math
-from collections.abc import Sequence
-from os import PathLike
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, Literal, NamedTuple
 
 from PIL import Image
 
+from samecar.arrays import Floats
 from samecar.data.crops import Crops
-from samecar.data.images import ImageLike, load_rgb
 from samecar.data.streaming import stream
-from samecar.gallery.filters import one_of
+from samecar.gallery import sites, tracks, vehicles
+from samecar.gallery.crops import (
+    CropRow,
+    crops_with_pixels,
+    recognise,
+    unused_id,
+    updated,
+    write_crop,
+)
+from samecar.gallery.database import column
+from samecar.gallery.embeddings import Embeddings
+from samecar.gallery.filters import as_name, as_text, one_of
 from samecar.gallery.folder import GalleryFolder
-from samecar.gallery.indexing import rebuild, refresh
-from samecar.gallery.matching import measure_contents
+from samecar.gallery.linking import catch_up
 from samecar.gallery.pictures import picture_id, to_thumbnail
-from samecar.gallery.records import Crop
 from samecar.gallery.removing import finish_erasing
-from samecar.gallery.table import CropTable
-from samecar.progress import with_progress
+from samecar.progress import say, with_progress
 
 BATCH = 256
 
-Labelled = tuple[Crop, Image.Image]
+_PIXELS_A_BATCH = 20_000_000
+_NAMES = ("camera", "recording", "track", "vehicle_class", "colour")
+_NUMBERS = ("time", "track_start", "track_end", "direction")
+
+Incoming = tuple[CropRow, Image.Image]
+Outcome = Literal["new", "seen again", "known", "corrected"]
 
 
-def add_images(
-    folder: GalleryFolder,
-    images: Sequence[ImageLike],
-    camera: object,
-    recording: object,
-    track: object,
-    time: float | None,
-) -> list[str]:
-    """Add images that share their facts, and return an ID for each."""
-    ids = []
-    for start in range(0, len(images), BATCH):
-        batch = []
-        for source in images[start : start + BATCH]:
-            path = Path(source) if isinstance(source, str | PathLike) else None
-            batch.append(_label(load_rgb(source), path, camera, recording, track, time))
-        _store(folder, batch)
-        ids += [crop.id for crop, _ in batch]
-    settle(folder)
-    return ids
+class Stored(NamedTuple):
+    """What became of an incoming crop."""
+
+    crop: CropRow
+    outcome: Outcome
+
+
+def incoming(image: Image.Image, path: Path | None, facts: Mapping[str, Any]) -> Incoming:
+    """Describe an image as it will be stored. Times are in seconds, and NaN is unknown."""
+    numbers = {name: facts.get(name) for name in _NUMBERS}
+    fields = {
+        **{name: as_name(facts.get(name)) for name in _NAMES},
+        **{k: None if v is None or math.isnan(v) else float(v) for k, v in numbers.items()},
+        "extra": {as_text(k): as_text(v) for k, v in (facts.get("extra") or {}).items() if v != ""},
+    }
+    return CropRow(picture_id(image), path and as_text(path.absolute()), **fields), image
+
+
+def add_images(folder: GalleryFolder, images: Iterable[Incoming]) -> list[CropRow]:
+    """Store images, with no more of them in memory than one batch."""
+    return [each.crop for batch in _batches(images) for each in _store(folder, batch, ())]
 
 
 def add_crops(folder: GalleryFolder, crops: Crops) -> tuple[int, int]:
     """Add a table of crops. Return how many were new, and how many were there already."""
-    added = readable = 0
-    columns = (crops.camera, crops.recording, crops.track, crops.time)
+    folder.database.check()
+    # A file that is listed twice was seen twice. One that is listed once is corrected.
+    listed = Counter(as_text(file.absolute()) for file in crops.files)
+    correctable = {path for path, times in listed.items() if times == 1}
+    columns = {n: c for n in (*_NAMES, *_NUMBERS) if (c := getattr(crops, n)) is not None}
+    outcomes: Counter[Outcome] = Counter()
     for batch in with_progress(stream(crops, BATCH), "Indexing", math.ceil(len(crops) / BATCH)):
-        labelled = []
+        described = []
         for row, image in zip(batch.rows, batch.images, strict=True):
-            facts = (None if column is None else column[row] for column in columns)
-            labelled.append(_label(image, crops.root / crops.paths[row], *facts))
-        added += _store(folder, labelled)
-        readable += len(labelled)
+            facts = {name: cells[row] for name, cells in columns.items()}
+            facts["extra"] = {name: cells[row] for name, cells in crops.extra.items()}
+            described.append(incoming(image, crops.root / crops.paths[row], facts))
+        outcomes.update(each.outcome for each in _store(folder, described, correctable))
         with folder.writing():
-            refresh(folder.table, more_coming=True)
+            folder.embeddings.flush(folder.database, more_coming=True)
+    added = outcomes["new"] + outcomes["seen again"]
     settle(folder, added)
-    return added, readable - added
+    if again := outcomes["seen again"]:
+        say(f"{again:,} crops repeat another's pixels at another camera or time. Both are kept.")
+    if corrected := outcomes["corrected"]:
+        say(f"Corrected the path, camera, track, time or other facts of {corrected:,} crops.")
+    return added, outcomes.total() - added
 
 
-def settle(folder: GalleryFolder, added: int = 0) -> None:
-    """Do whatever upkeep is due, including any that a killed process left."""
+def settle(folder: GalleryFolder, added: int) -> None:
+    """After adding many crops, bring the index and the vehicles up to date."""
     with folder.writing():
         finish_erasing(folder)
-        table = folder.table
+        with folder.database.reading() as db:
+            [size] = column(db, "SELECT total(crops) FROM totals")
         # Beside embedding this many crops, a new index costs little.
-        (rebuild if added > table.count() / 16 else refresh)(table)
-        measure_contents(folder)
+        folder.embeddings.flush(folder.database, rebuild=added > size / 16)
+    catch_up(folder)
 
 
-def _store(folder: GalleryFolder, batch: Sequence[Labelled]) -> int:
-    manifest, edition = folder.current()
-    if not (new := _unseen(edition.table, batch)):
-        return 0
-    vectors = edition.model.embed([image for _, image in new])
-    thumbnails = {crop.id: to_thumbnail(image) for crop, image in new}
-    with folder.writing():
-        # While we embedded, another writer may have added the same images or changed the model.
-        if folder.manifest.since == manifest.since:
-            places = {crop.id: place for place, (crop, _) in enumerate(new)}
-            crops = [crop for crop, _ in _unseen(edition.table, new)]
-            if crops:
-                folder.album.add(thumbnails)  # First, so that no row is ever without one.
-                edition.table.append(crops, vectors[[places[crop.id] for crop in crops]])
-            return len(crops)
-    return _store(folder, new)
+def write_crops(
+    db: Connection,
+    embeddings: Embeddings,
+    crops: Iterable[CropRow],
+    vectors: Mapping[str, Floats],
+    correctable: Collection[str] = (),
+) -> list[Stored]:
+    """Write crops, whose IDs are their pictures', and bring their tracks up to date."""
+    results, touched, left, now = [], set(), set(), time.time()
+    for crop in crops:
+        copies = crops_with_pixels(db, crop.id)
+        if (known := recognise(crop, copies, correctable)) is None:
+            row = replace(crop, id=unused_id(crop.id, copies), added=now)
+            outcome: Outcome = "seen again" if copies else "new"
+        elif (row := updated(known, crop)) == known:
+            results.append(Stored(known, "known"))
+            continue
+        else:
+            outcome = "corrected"
+        if known is None or known.place != row.place:
+            number, merged = tracks.choose_track(db, row)
+            row = replace(row, track_number=number)
+            left |= {*merged, known.track_number if known else number} - {number}
+            # The embedding is stored beside the camera and time that searches filter by.
+            vector = (
+                embeddings.get(db, [copies[0].id])[copies[0].id] if copies else vectors[crop.id]
+            )
+            embeddings.put(db, {row.id: vector})
+        write_crop(db, row)
+        touched.add(row.track_number)
+        results.append(Stored(row, outcome))
+    changed = column(db, f"SELECT vehicle FROM tracks WHERE {one_of('number', touched | left)}")
+    tracks.summarise(db, embeddings, touched | left)
+    sites.forget_tracks(db, left)
+    vehicles.order_journeys(db, set(filter(None, changed)))
+    return results
 
 
-def _unseen(table: CropTable, batch: Sequence[Labelled]) -> list[Labelled]:
-    by_id: dict[str, Labelled] = {}
-    for labelled in batch:
-        by_id.setdefault(labelled[0].id, labelled)
-    stored = set(table.select(["id"], one_of("id", by_id))["id"].to_pylist())
-    return [labelled for id, labelled in by_id.items() if id not in stored]
+def _batches(images: Iterable[Incoming]) -> Iterator[list[Incoming]]:
+    batch, pixels = [], 0
+    for crop, image in images:
+        batch.append((crop, image))
+        pixels += image.width * image.height
+        if len(batch) == BATCH or pixels > _PIXELS_A_BATCH:
+            yield batch
+            batch, pixels = [], 0
+    if batch:
+        yield batch
 
 
-def _label(
-    image: Image.Image,
-    path: Path | None,
-    camera: object,
-    recording: object,
-    track: object,
-    time: float | None,
-) -> Labelled:
-    seconds = None if time is None or math.isnan(time) else float(time)
-    facts = _text(path and path.absolute()), _text(camera), _text(recording), _text(track), seconds
-    return Crop(picture_id(image), *facts), image
+def _store(
+    folder: GalleryFolder, batch: Sequence[Incoming], correctable: Collection[str]
+) -> list[Stored]:
+    images = {crop.id: image for crop, image in batch}
+    while True:
+        embeddings = folder.embeddings
+        with folder.database.reading() as db:
+            new = _unseen(db, images)
+        rows = embeddings.model.embed([images[id] for id in new]) if new else []
+        vectors = dict(zip(new, rows, strict=True))
+        thumbnails = {id: to_thumbnail(images[id]) for id in new}
+        with folder.writing():
+            finish_erasing(folder)
+            with folder.database.writing() as db:
+                # While we embedded, another writer may have changed the model or removed crops.
+                if folder.embeddings is not embeddings or set(_unseen(db, images)) - set(new):
+                    continue
+                stored = write_crops(
+                    db, embeddings, (crop for crop, _ in batch), vectors, correctable
+                )
+                for (crop, image), (row, outcome) in zip(batch, stored, strict=True):
+                    if outcome in ("new", "seen again"):
+                        jpeg = thumbnails.get(crop.id) or to_thumbnail(image)
+                        db.execute("REPLACE INTO thumbnails VALUES (?, 0, ?)", [row.id, jpeg])
+                        db.execute("DELETE FROM uploads WHERE id = ?", [row.id])
+            if any(each.outcome == "corrected" for each in stored):
+                folder.drop_other_models()  # A killed `reembed` holds the old facts.
+            return stored
 
 
-def _text(value: object) -> str | None:
-    # A file's name may hold bytes that are not UTF-8, and the table cannot.
-    return None if value is None else str(value).encode(errors="replace").decode() or None
+def _unseen(db: Connection, pictures: Iterable[str]) -> list[str]:
+    return [picture for picture in pictures if not crops_with_pixels(db, picture)]

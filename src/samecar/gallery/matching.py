@@ -1,39 +1,154 @@
-"""Which hits are matches."""
+"""The probability that each stored track shows a query's vehicle.
+
+It is worked out over candidates that depend on the query alone, so no filter can change it.
+Every other track has the probability 0.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+from sqlite3 import Connection
+from typing import NamedTuple
 
 import numpy as np
 
-from samecar.data.crops import codes
-from samecar.gallery.folder import GalleryFolder
-from samecar.gallery.manifest import Manifest
-from samecar.gallery.table import crops_of, vectors_of
-from samecar.model.calibration import CAUTIOUS
+from samecar import association
+from samecar.arrays import Floats
+from samecar.data.tracks import Tracks
+from samecar.gallery import sites, vehicles
+from samecar.gallery.arrays import read_arrays, read_embeddings
+from samecar.gallery.database import column, scalar
+from samecar.gallery.embeddings import Embeddings
+from samecar.gallery.filters import one_of
+from samecar.gallery.records import MATCH_PROBABILITY
+from samecar.gallery.vectors import VectorStore
 
-_FEWEST_MEASURED, _MOST_MEASURED = 16, 8192
+NEAREST = 100
+"""How many tracks are candidates for their looks."""
 
-
-def least_similarity(manifest: Manifest, size: float, same_camera: bool | None = False) -> float:
-    """Return what a hit must reach among `size` crops."""
-    calibration = manifest.from_model or manifest.from_contents or CAUTIOUS
-    return calibration.threshold(size, same_camera, manifest.correction)
-
-
-def is_same_camera(one: str | None, other: str | None) -> bool | None:
-    """None if either is unknown."""
-    return one == other if one and other else None
+_NEAR_IN_TIME, _MOST_CANDIDATES, _MOST_OF_A_VEHICLE = 150, 800, 32
+_MOST_SITES = 4
 
 
-def measure_contents(folder: GalleryFolder) -> None:
-    """If the model has no calibration, fit one to the gallery's crops each time they double."""
-    manifest, edition = folder.current()
-    size = edition.table.count()
-    if manifest.from_model or size < max(_FEWEST_MEASURED, 2 * manifest.crops_measured):
-        return
-    from samecar.evaluation.calibration import fit_calibration  # A search need not wait for numba.
+class View(NamedTuple):
+    """Images of a vehicle that are not stored, as their mean embedding at length one."""
 
-    chosen = np.sort(np.random.default_rng(0).permutation(size)[:_MOST_MEASURED])
-    rows = edition.table.take(["facts", "vector"], chosen.tolist())
-    crops = crops_of(rows)
-    cameras = codes(crop.camera for crop in crops)
-    tracks = codes(crop.sighting if crop.track else None for crop in crops)
-    fitted = fit_calibration(vectors_of(rows), cameras, tracks, np.full(len(crops), -1))
-    folder.update(from_contents=fitted, crops_measured=size)
+    vector: Floats
+    camera: str | None
+    time: float | None
+
+
+class Near(NamedTuple):
+    """A track's crop that is most like a query, and the index's estimate of their cosine."""
+
+    crop: str
+    cosine: float
+
+
+def nearest_tracks(
+    db: Connection, vectors: VectorStore, vector: Floats, count: int, where: str | None = None
+) -> dict[int, Near]:
+    """Return `count` or more tracks with the nearest crops that meet `where`, or else all."""
+    crops = 3 * count
+    while True:
+        found = vectors.nearest(db, vector, crops, where)
+        # The index may lag behind a removal or a correction, so the database has the last word.
+        query = f"SELECT id, track_number, {where or 'true'} FROM crops WHERE {one_of('id', found)}"
+        track_of = {id: track for id, track, passes in db.execute(query) if passes}
+        tracks: dict[int, Near] = {}
+        for id, cosine in found.items():
+            if id in track_of:
+                tracks.setdefault(track_of[id], Near(id, cosine))
+        if len(tracks) >= count or len(found) < crops:
+            return tracks
+        # Tracks took up several places each. Allow for as many again, and half more.
+        crops *= min(16, max(2, round(1.5 * count / max(1, len(tracks)))))
+
+
+def probabilities(
+    db: Connection,
+    embeddings: Embeddings,
+    own: Collection[int],
+    view: View | None,
+    nearest: Sequence[int],
+) -> dict[int, float]:
+    """Score the candidates for a query of stored tracks, a view, or both. The best of them counts.
+
+    `nearest` are the tracks that look most like the query.
+    """
+    where = f"SELECT camera, start_time FROM tracks WHERE {one_of('number', own)} ORDER BY number"
+    places = db.execute(where).fetchall() + ([view[1:]] if view else [])
+    nearest = [track for track in nearest if track not in own][:NEAREST]
+    stretches = Counter(column(db, f"SELECT stretch FROM tracks WHERE {one_of('number', nearest)}"))
+    site = embeddings.sites.read(
+        db,
+        {sites.stretch_at(db, time) or 0 for _, time in places}.union(
+            number or 0 for number, _ in stretches.most_common(_MOST_SITES)
+        ),
+    )
+    in_time = [_near_in_time(db, site, camera, time) for camera, time in places if time is not None]
+    seeds = filter(None, chain(*zip_longest(own, nearest, *in_time)))
+    stored = read_arrays(db, _candidates(db, list(seeds), own), view.camera if view else None)
+    is_own = np.isin(stored.number, list(own))
+    if is_own.all():
+        return {}
+    tracks = stored.with_embeddings(db, embeddings.fingerprint)
+    tracks = replace(tracks, embedding=tracks.embedding.astype(np.float32))
+    queries = [tracks.take(row[None]) for row in np.flatnonzero(is_own)]
+    if view:
+        names, time = tracks.camera_names, np.array([view.time], np.float64)
+        camera = np.array([names.index(view.camera) if view.camera else -1])
+        queries.append(Tracks.create(view.vector[None], camera, time, camera_names=names))
+    others, labels = tracks.take(~is_own), stored.samples[:, ~is_own]
+    found = [association.match_probabilities(site, query, others, labels) for query in queries]
+    best = np.max(found, axis=0).clip(0, 1)
+    return dict(zip(stored.number[~is_own].tolist(), best.tolist(), strict=True))
+
+
+def likeliest_vehicle(
+    db: Connection, embeddings: Embeddings, track: int
+) -> tuple[int | None, float]:
+    """Return the vehicle that a new track matches, if any, and the probability."""
+    vector = read_embeddings(db, embeddings.fingerprint, [track])[0].astype(np.float32)
+    nearest = nearest_tracks(db, embeddings, vector, NEAREST)
+    found = probabilities(db, embeddings, [track], None, list(nearest))
+    for other in sorted(found, key=lambda other: -found[other]):
+        if found[other] < MATCH_PROBABILITY:
+            break
+        vehicle = scalar(db, "SELECT vehicle FROM tracks WHERE number = ?", other)
+        if vehicle and not vehicles.seen_at_once(db, f"number = {track}", vehicle):
+            return vehicle, found[other]
+    return None, 0.0
+
+
+def _near_in_time(
+    db: Connection, site: "association.Site", camera: str | None, time: float
+) -> list[int]:
+    """Return the tracks within the site's horizon. In heavy traffic, keep to connected cameras."""
+    query = "SELECT number FROM tracks WHERE start_time BETWEEN ?1 - ?2 AND ?1 + ?2"
+    order = f"ORDER BY abs(start_time - ?1) LIMIT {_NEAR_IN_TIME}"
+    if len(found := column(db, f"{query} {order}", time, site.horizon)) == _NEAR_IN_TIME:
+        ways = [way[:2] for way in site.transits() if camera in way[:2]]
+        if cameras := set(chain(*ways)):
+            where = one_of("camera", cameras)
+            return column(db, f"{query} AND {where} {order}", time, site.horizon)
+    return found
+
+
+def _candidates(db: Connection, seeds: Sequence[int], own: Collection[int]) -> str | None:
+    """Select the seeds and as many of their journeys as there is room for, or a small gallery."""
+    if scalar(db, "SELECT total(tracks) FROM totals") <= _MOST_CANDIDATES:
+        return None
+    mates = db.execute(
+        "SELECT seed.number, mate.number FROM tracks seed JOIN tracks mate USING (vehicle) "
+        f"WHERE {one_of('seed.number', seeds)} ORDER BY abs(mate.start_time - seed.start_time)"
+    )
+    journeys: dict[int, list[int]] = defaultdict(list)
+    for seed, mate in mates:
+        journeys[seed].append(mate)
+    chosen = {*own, *seeds[:_MOST_CANDIDATES]}
+    for seed in seeds:
+        if len(chosen) < _MOST_CANDIDATES:
+            chosen.update(journeys[seed][:_MOST_OF_A_VEHICLE])
+    return one_of("number", chosen)

@@ -1,102 +1,98 @@
-"""What can be asked of a gallery without changing it."""
+"""Searching a gallery."""
 
-from collections.abc import Callable
-from os import PathLike
-from pathlib import Path
+from collections.abc import Sequence
+from sqlite3 import Connection
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from samecar.arrays import Floats
-from samecar.data.images import ImageLike, Images, listed, load_rgb
-from samecar.errors import InputError
-from samecar.gallery.edition import Edition
-from samecar.gallery.filters import Names, one_of
-from samecar.gallery.folder import GalleryFolder, ModelLike
-from samecar.gallery.pictures import picture_id
-from samecar.gallery.records import Crop, Hit, UnknownCropError, Verdict
-from samecar.gallery.searching import MAX_TOP, Query, Scope, find_hits
+from samecar.data.images import ImageLike, Images
+from samecar.data.times import parse_time
+from samecar.gallery.catalogue import Catalogue
+from samecar.gallery.embeddings import Embeddings
+from samecar.gallery.filters import Names, as_list, as_name
+from samecar.gallery.pictures import Loaded, load_images, picture_id
+from samecar.gallery.records import Hit, Time
+from samecar.gallery.searching import Query, Scope, find_hits
 
 if TYPE_CHECKING:
     from samecar.model import Model
 
 
-class GalleryReader:
-    """Every search takes `in_cameras`, `after`, `before` and `top`, which `Scope` describes."""
+class GalleryReader(Catalogue):
+    """Every search takes `in_cameras`, `after`, `before` and `top`, which `Scope` describes.
 
-    def __init__(self, folder: str | PathLike[str], model: "ModelLike | None" = None) -> None:
-        self.store = GalleryFolder(folder, model)
-
-    def __len__(self) -> int:
-        return self.store.table.count()
-
-    def __contains__(self, id: str) -> bool:
-        return self.store.table.count(one_of("id", id)) > 0
-
-    @property
-    def folder(self) -> Path:
-        return self.store.path
+    `camera` and `time` say where and when the query was seen, and make the probabilities surer.
+    """
 
     @property
     def model(self) -> "Model":
-        return self.store.current()[1].model
-
-    def cameras(self) -> dict[str, int]:
-        """Count each camera's crops, in order of name."""
-        return self.store.table.cameras()
-
-    def crop(self, id: str) -> Crop:
-        """Return what is known of a stored crop."""
-        return self.store.table.stored(id)[0][0]
-
-    def thumbnail(self, id: str) -> bytes:
-        """Return a JPEG of a stored crop, or of an uploaded query that has a verdict."""
-        if (jpeg := self.store.album.thumbnail(id)) is None:
-            raise UnknownCropError(f"The gallery has no crop {id!r}.")
-        return jpeg
-
-    def recent(self, page: int = 0, per_page: int = 60, camera: str | None = None) -> list[Crop]:
-        """Return a page of crops, newest first. Pages count from 0."""
-        if not (0 <= page < 10**9 and 0 < per_page <= MAX_TOP):
-            raise InputError(f"Pages count from 0, and hold from 1 to {MAX_TOP:,} crops.")
-        return self.store.table.newest(one_of("camera", camera), page * per_page, per_page)
+        return self.store.embeddings.model
 
     def search(
-        self, images: Images, *, camera: str | None = None, **scope: Unpack[Scope]
+        self,
+        images: Images,
+        *,
+        camera: str | None = None,
+        time: Time | None = None,
+        boxes: ArrayLike | None = None,
+        bgr: bool = False,
+        **scope: Unpack[Scope],
     ) -> list[Hit]:
-        """Find the tracks most like one or several images of a vehicle, taken by `camera`."""
-        loaded = [load_rgb(image) for image in listed(images)]
-        return self._search(lambda edition: Query(edition.embed_query(loaded), camera), scope)
+        """Rank tracks by the probability that they show the vehicle in one or several images.
 
-    def search_stored(self, ids: Names, **scope: Unpack[Scope]) -> list[Hit]:
-        """Search by stored crops of one vehicle. Their own tracks are left out."""
-        names = [ids] if isinstance(ids, str) else list(ids)
+        `boxes` and `bgr` are as for `Model.embed`.
+        """
+        loaded = list(load_images(images, boxes, bgr))
+        return self._search(_query(camera, time), loaded, False, scope)
 
-        def query(edition: Edition) -> Query:
-            crops, vectors = edition.table.stored(*names)
-            return Query(vectors, stored=crops)
+    def search_stored(
+        self,
+        ids: Names,
+        *,
+        images: Images = (),
+        camera: str | None = None,
+        time: Time | None = None,
+        bgr: bool = False,
+        keep_judged: bool = False,
+        **scope: Unpack[Scope],
+    ) -> list[Hit]:
+        """Search by stored crops, whose own tracks are left out, or kept uploads, and any images.
 
-        return self._search(query, scope)
+        `keep_judged` adds every confirmed track, and the rejected ones that pass the filters.
+        """
+        query = _query(camera, time)._replace(ids=as_list(ids))
+        return self._search(query, list(load_images(images, None, bgr)), keep_judged, scope)
 
     def search_vectors(
-        self, vectors: Floats, *, camera: str | None = None, **scope: Unpack[Scope]
+        self,
+        vectors: Floats,
+        *,
+        camera: str | None = None,
+        time: Time | None = None,
+        **scope: Unpack[Scope],
     ) -> list[Hit]:
         """Search by embeddings that this gallery's model, or its export, has already made."""
-        rows = np.atleast_2d(np.asarray(vectors, np.float32))
-        return self._search(lambda _: Query(rows, camera), scope)
+        rows = list(np.atleast_2d(np.asarray(vectors, np.float32)))
+        return self._search(_query(camera, time)._replace(vectors=rows), [], False, scope)
 
-    def id_of(self, image: ImageLike) -> str:
+    def id_of(self, image: ImageLike, *, bgr: bool = False) -> str:
         """Return the ID that an image has or would have, which is how verdicts name it."""
-        return picture_id(load_rgb(image))
+        return picture_id(next(load_images([image], None, bgr)).image)
 
-    def verdicts(self, query: str) -> dict[str, bool]:
-        """Say, for each ID that was judged beside this one, whether it is the same vehicle."""
-        return self.store.album.verdicts_beside(query)
+    def _search(
+        self, query: Query, loaded: Sequence[Loaded], keep_judged: bool, scope: Scope
+    ) -> list[Hit]:
+        images = {picture_id(image): image for image, _ in loaded}
 
-    def all_verdicts(self) -> list[Verdict]:
-        return self.store.album.verdicts()
+        def search(db: Connection, embeddings: Embeddings) -> list[Hit]:
+            vectors = dict(zip(images, embeddings.embed_query([*images.values()]), strict=True))
+            return find_hits(db, embeddings, query._replace(images=vectors), keep_judged, **scope)
 
-    def _search(self, query: Callable[[Edition], Query], scope: Scope) -> list[Hit]:
-        return self.store.reading(
-            lambda manifest, edition: find_hits(manifest, edition.table, query(edition), **scope)
-        )
+        return self.store.reading(search)
+
+
+def _query(camera: str | None, time: Time | None) -> Query:
+    return Query(camera=as_name(camera), time=None if time is None else parse_time(time))

@@ -1,36 +1,47 @@
-"""What a gallery gives back."""
+"""What a gallery gives back. Times are seconds since 1970 UTC, and what is unknown is None."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from samecar.data.times import format_time
 from samecar.errors import InputError
 
 Time = str | datetime | float
 
+MATCH_PROBABILITY = 0.5
 
-class UnknownCropError(InputError):
+
+class NotFoundError(InputError):
+    """The gallery does not have this, or no longer has it."""
+
+
+class UnknownCropError(NotFoundError):
     """No crop has this ID."""
+
+
+class UnknownVehicleError(NotFoundError):
+    """No vehicle has this ID."""
 
 
 @dataclass(frozen=True)
 class Crop:
-    """One stored image. What is not known of it is None."""
+    """One stored image of a vehicle."""
 
     id: str
-    """Made from its pixels, so it is the same in every gallery and with every model."""
+    """A hash of its pixels. Further sightings with the same pixels add -2, -3 and so on."""
     path: str | None = None
     camera: str | None = None
     recording: str | None = None
     track: str | None = None
     time: float | None = None
-    """Seconds since 1970 UTC."""
-
-    @property
-    def sighting(self) -> tuple[str | None, ...]:
-        """What the crops of one track share. A crop with no track stands alone."""
-        return (self.camera, self.recording, self.track) if self.track else (self.id,)
+    vehicle_class: str | None = None
+    colour: str | None = None
+    direction: float | None = None
+    """Degrees of travel in the picture, clockwise from up."""
+    extra: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The other columns of the table that it came from."""
 
     def as_json(self) -> dict[str, Any]:
         """Return the fields, with the time in ISO 8601."""
@@ -39,34 +50,98 @@ class Crop:
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(Crop):
-    """The crop of one track that is most like the query."""
+    """A track that a search found, shown by its crop that is most like the query."""
 
     similarity: float
+    """The cosine of the crop's embedding and the query's."""
+    probability: float
+    """That it is the query's vehicle, from 0 to 1."""
     match: bool
-    """Whether it is more alike than another vehicle is likely to be."""
+    """Whether the probability is a half or more."""
+    vehicle: int | None
+    """The stored vehicle that the track belongs to."""
+    same: bool | None = None
+    """Whether a person has confirmed or rejected it for this query."""
+    is_query: bool = False
+    """Whether the query image is itself a crop of this track."""
+
+
+@dataclass(frozen=True)
+class Track:
+    """One passage of a vehicle past a camera. A crop with no track number is a track of its own."""
+
+    id: str
+    """The ID of its middle crop. The ID of any of its crops stands for the track."""
+    camera: str | None
+    recording: str | None
+    track: str | None
+    start: float | None
+    end: float | None
+    crop_count: int
+    vehicle_class: str | None
+    colour: str | None
+    direction: float | None
+    vehicle: int | None
+    probability: float | None
+    """That it is the same vehicle as the track before it in its journey, if there is one."""
+    same: bool | None = None
+    """Whether a person has confirmed or rejected that."""
+
+
+class TrackPage(NamedTuple):
+    """One page of tracks, and the number on all pages."""
+
+    tracks: list[Track]
+    total: int
+
+
+class Leg(NamedTuple):
+    """Two tracks of one vehicle, and the probability of that if one follows the other."""
+
+    first: Track
+    second: Track
+    probability: float | None
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What `identify` made of a track."""
+
+    vehicle: int
+    is_new: bool
+    """Whether the gallery has no other track of this vehicle."""
+    probability: float | None
+    """That it is the same vehicle as the track before it in its journey, if there is one."""
+    ids: list[str]
+    """The IDs of the track's stored crops."""
+
+
+@dataclass(frozen=True)
+class CameraSummary:
+    """How a camera is doing."""
+
+    name: str
+    crops: int
+    tracks: int
+    last: Track
+    tracks_per_hour: float | None
+    """The rate of its latest tracks."""
+    matched: float
+    """The share of its latest tracks whose vehicle another camera also saw."""
+    clock_error: float | None
+    """Seconds by which its clock is ahead, if linking found it to be wrong."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A person's word on whether a query and a stored crop show one vehicle."""
+    """A person's word on whether a query and a stored crop's track show one vehicle."""
 
     query: str
     crop: str
     same: bool
 
 
-@dataclass(frozen=True)
-class Calibrated:
-    """What `calibrate` did. Thresholds are for the whole gallery, from another camera."""
-
-    queries: int
-    confirmed: int
-    rejected: int
-    without_verdicts: float
-    threshold: float
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Link:
     """A track, and the vehicle that `link` gave it to."""
 
@@ -77,4 +152,4 @@ class Link:
     start: float | None
     end: float | None
     similarity: float | None
-    """Its mean similarity to the vehicle's other tracks, if there are any."""
+    """Its mean cosine with the vehicle's other tracks, if there are any."""

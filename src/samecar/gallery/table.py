@@ -1,141 +1,144 @@
-"""One model's vectors, with what is known of each crop, in LanceDB."""
+"""Crops' embeddings in LanceDB, with the columns that searches filter by."""
 
-import json
+import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from lancedb.query import ColumnOrdering
 
 from samecar.arrays import Floats
-from samecar.errors import some
-from samecar.gallery.database import connect, explained, retried
+from samecar.errors import InputError, needs_extra
 from samecar.gallery.filters import one_of
-from samecar.gallery.records import Crop, UnknownCropError
+
+# Otherwise routine upkeep prints a warning for every partition of the index.
+os.environ.setdefault("LANCEDB_LOG", "error")
+
+with needs_extra("gallery"):
+    import lancedb
+    import pyarrow as pa
+
+Result = TypeVar("Result")
 
 _NAME = "crops"
-_COLUMNS = [
-    # A search pays for each column that it reads, so one holds the whole Crop, as JSON.
-    pa.field("facts", pa.string(), metadata={"lance-encoding:structural-encoding": "fullzip"}),
-    pa.field("id", pa.string()),
-    pa.field("camera", pa.string()),
-    pa.field("time", pa.float64()),
-    pa.field("added", pa.float64()),
-]
+_ERRORS = (OSError, RuntimeError, ValueError)
+_INDEX_CACHE_BYTES = 1 << 30
+_METADATA_CACHE_BYTES = 1 << 27
+# This encoding is the quickest at fetching scattered rows, as a search does.
+_SCATTERED = {"lance-encoding:structural-encoding": "fullzip"}
 
 
-class CropTable:
-    """Throughout, `where` is a condition from `filters`."""
+class VectorTable:
+    """Throughout, `where` is a condition from `filters`. Reads see any process's latest write."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         with explained(folder):
-            self.lance = connect(folder).open_table(_NAME)
-        self._remembered = lru_cache(256)(lambda version, work, *args: work(*args))
+            self.lance = _connect(folder).open_table(_NAME)
+        self._count = lru_cache(256)(lambda version, where: self.lance.count_rows(where))
 
-    @classmethod
-    def create(cls, folder: Path, dimension: int) -> "CropTable":
-        """Make an empty table, unless there is one."""
-        schema = pa.schema([*_COLUMNS, pa.field("vector", pa.list_(pa.float32(), dimension))])
+    @staticmethod
+    def create(folder: Path, dimension: int) -> None:
+        """Make an empty table."""
+        fields = [
+            pa.field("id", pa.string(), metadata=_SCATTERED),
+            pa.field("camera", pa.string()),
+            pa.field("time", pa.float64()),
+            pa.field("vector", pa.list_(pa.float32(), dimension)),
+        ]
         with explained(folder):
-            connect(folder).create_table(_NAME, schema=schema, exist_ok=True)
-        return cls(folder)
+            _connect(folder).create_table(_NAME, schema=pa.schema(fields))
 
     @cached_property
     def dimension(self) -> int:
         return self.lance.schema.field("vector").type.list_size
 
-    def append(
-        self, crops: Sequence[Crop], vectors: Floats, added: Sequence[float] | None = None
+    def put(
+        self,
+        ids: Sequence[str],
+        cameras: Sequence[str | None],
+        times: Sequence[float | None],
+        vectors: Floats,
     ) -> None:
-        """Add all the rows or none."""
-        columns = {
-            "facts": [json.dumps(vars(crop), ensure_ascii=False) for crop in crops],
-            **{name: [getattr(crop, name) for crop in crops] for name in ("id", "camera", "time")},
-            "added": added or [time.time()] * len(crops),
-            "vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
-        }
+        """Add rows, in place of any that have their IDs."""
+        self.delete(self.ids(one_of("id", ids)))
+        column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), self.dimension)
+        rows = {"id": ids, "camera": cameras, "time": times, "vector": column}
         with explained(self.folder):
-            self.lance.add(pa.table(columns, schema=self.lance.schema))
+            schema = pa.schema(self.lance.schema.field(name) for name in rows)
+            self.lance.add(pa.table(rows, schema=schema))
 
-    @retried
+    def delete(self, ids: Sequence[str]) -> None:
+        if ids:
+            with explained(self.folder):
+                self.lance.delete(one_of("id", ids))
+
+    def drop_columns(self, names: list[str]) -> None:
+        with explained(self.folder):
+            self.lance.drop_columns(names)
+
     def count(self, where: str | None = None) -> int:
-        return self._remembered(self.lance.version, self.lance.count_rows, where)
+        return self._retried(lambda: self._count(self.lance.version, where))
 
-    @retried
-    def cameras(self) -> dict[str, int]:
-        return dict(self._remembered(self.lance.version, self._count_cameras))
+    def ids(self, where: str | None = None) -> list[str]:
+        return self._retried(self._scan(["id"], where).to_arrow)["id"].to_pylist()
 
-    @retried
-    def select(self, columns: Sequence[str], where: str | None = None) -> pa.Table:
-        return self._scan(columns, where).to_arrow()
+    def vectors(self, ids: Sequence[str]) -> dict[str, Floats]:
+        """Return the embeddings of those of these crops that are here."""
+        rows = self._retried(self._scan(["id", "vector"], one_of("id", ids)).to_arrow)
+        flat = np.asarray(rows["vector"].combine_chunks().flatten())
+        return dict(zip(rows["id"].to_pylist(), flat.reshape(-1, self.dimension), strict=True))
 
-    def stored(self, *ids: str) -> tuple[list[Crop], Floats]:
-        """Return these crops and their vectors, which must all be here."""
-        rows = self.select(["facts", "id", "vector"], one_of("id", ids))
-        if missing := set(ids).difference(rows["id"].to_pylist()):
-            raise UnknownCropError(f"The gallery has no crop {some(map(repr, missing))}.")
-        return crops_of(rows), vectors_of(rows)
-
-    def batches(self, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: Sequence[str], rows: int) -> Iterator[list[dict[str, Any]]]:
         with explained(self.folder):
-            yield from self._scan(columns, None).to_batches(rows)
+            for batch in self._scan(columns, None).to_batches(rows):
+                yield batch.to_pylist()
 
-    @retried
-    def take(self, columns: Sequence[str], offsets: Sequence[int]) -> pa.Table:
-        return self.lance.take_offsets(list(offsets)).select(list(columns)).to_arrow()
-
-    @retried
-    def newest(self, where: str | None, skip: int, count: int) -> list[Crop]:
-        ids = self._remembered(self.lance.version, self._newest_ids, where, skip, count)
-        crops = {crop.id: crop for crop in crops_of(self.select(["facts"], one_of("id", ids)))}
-        return [crops[id] for id in ids if id in crops]
-
-    @retried
     def nearest(
         self, vector: Floats, count: int, probes: int, where: str | None, prefilter: bool = True
-    ) -> pa.Table:
-        """Return the facts and vectors of the rows that the index takes to be nearest.
+    ) -> dict[str, float]:
+        """Return the crops that the index takes to be nearest, with its estimates of their cosines.
 
         Without `prefilter`, `where` chooses among the `count` nearest of all the rows.
         """
         # Unit vectors rank by distance as by dot product, and partition more evenly.
         query: Any = self.lance.search(vector, "vector", "vector")
-        query = query.distance_type("l2").limit(count)
-        query = query.select(["facts", "vector", "_distance"]).nprobes(probes)
-        return (query.where(where, prefilter) if where else query).to_arrow()
+        query = query.distance_type("l2").limit(count).select(["id", "_distance"]).nprobes(probes)
+        rows = self._retried((query.where(where, prefilter) if where else query).to_arrow)
+        cosines = 1 - rows["_distance"].to_numpy() / 2
+        return dict(zip(rows["id"].to_pylist(), cosines.tolist(), strict=True))
 
     def _scan(self, columns: Sequence[str], where: str | None) -> Any:
         query = self.lance.search().select(list(columns)).limit(None)
         return query.where(where) if where else query
 
-    def _newest_ids(self, where: str | None, skip: int, count: int) -> list[str]:
-        keys = ("time", "added", "id")
-        order = [ColumnOrdering(column_name=key, ascending=False) for key in keys]
-        page = self._scan(keys, where).order_by(order).offset(skip).limit(count)
-        return page.to_arrow()["id"].to_pylist()
-
-    def _count_cameras(self) -> list[tuple[str, int]]:
-        names = self._scan(["camera"], "camera IS NOT NULL").to_arrow()["camera"]
-        return sorted((each["values"], each["counts"]) for each in names.value_counts().to_pylist())
-
-
-def parse_crop(facts: str) -> Crop:
-    """Read one cell of the facts column."""
-    return Crop(**json.loads(facts))
+    def _retried(self, read: Callable[[], Result]) -> Result:
+        """Try again if a read fails, since a writer may have erased the version that it began on."""
+        for _ in range(3):
+            try:
+                return read()
+            except _ERRORS:
+                time.sleep(0.05)
+        with explained(self.folder):
+            return read()
 
 
-def crops_of(rows: pa.Table | pa.RecordBatch) -> list[Crop]:
-    """Read the facts of some rows."""
-    return [parse_crop(facts) for facts in rows["facts"].to_pylist()]
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turn a failure of LanceDB's in this block into one message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _ERRORS as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{folder} is damaged, or its disk is full: {cause}") from error
 
 
-def vectors_of(rows: pa.Table | pa.RecordBatch) -> Floats:
-    """Read the vectors of some rows."""
-    column = rows["vector"]
-    return np.asarray(pc.list_flatten(column)).reshape(-1, column.type.list_size)
+def _connect(folder: Path) -> lancedb.DBConnection:
+    caches = lancedb.Session(_INDEX_CACHE_BYTES, _METADATA_CACHE_BYTES)
+    return lancedb.connect(folder, read_consistency_interval=timedelta(0), session=caches)

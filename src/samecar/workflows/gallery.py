@@ -1,58 +1,65 @@
-"""A gallery's jobs, from paths to results."""
+"""Filling, emptying and linking a gallery, from paths to results."""
 
 import os
 import re
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from samecar.data.read import read
+from samecar.data.site_file import read_site
 from samecar.data.splits import choose
 from samecar.data.tables import read_table, write_table
 from samecar.data.times import format_time
 from samecar.errors import InputError, some
-from samecar.gallery import Calibrated, Gallery, Hit, Link
+from samecar.gallery import Gallery, Link, Verdict
+from samecar.gallery.routes import misfits
+from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.workflows.processes import processes
 
 _UNITS = {"min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_LINK_COLUMNS = ["vehicle", "camera", "track", "start", "end", "similarity"]
+
+
+class LinkSummary(NamedTuple):
+    """What `link` found. Its estimates are percentages."""
+
+    tracks: int
+    vehicles: int
+    legs_right: float
+    legs_found: float
+    clock_faults: dict[str, float]
+    """The seconds by which each faulty clock is ahead. Linking has allowed for them."""
+    fit_no_route: dict[str, float | None]
+    """The cameras at which no leg fits a route, and the seconds by which they seem ahead."""
 
 
 def index(
-    model: str, data: Path, folder: Path, pattern: str | None = None, split: str | None = None
+    model: str,
+    data: Path,
+    folder: Path,
+    pattern: str | None = None,
+    split: str | None = None,
+    device: str | None = None,
 ) -> tuple[Gallery, int, int]:
     """Add DATA to a gallery. Return it, how many crops were new, and how many were not."""
     if os.getenv("WORLD_SIZE", "1") != os.getenv("LOCAL_WORLD_SIZE", "1"):
         raise InputError("A gallery's writers share a file lock, so run `index` on one machine.")
+    check_output(folder, folder=True)
     crops = choose(read(data, pattern), split)
     team = processes()
-    gallery = Gallery(folder, model)
+    gallery = Gallery(folder, model, device=device)
+    if gallery.model.card.made.get("verdict") == "no better":
+        say(f"{model} was found to be no better than the model it started from. See its report.")
     counts = gallery.add_crops(crops.take(np.arange(len(crops))[team.share(len(crops))]))
     added, present = team.concatenate(np.array([counts])).sum(axis=0).tolist()
     if lost := len(crops) - added - present:
         say(f"{lost:,} of the {len(crops):,} images were skipped.")
     return gallery, added, present
-
-
-def search(
-    folder: Path,
-    images: list[Path],
-    camera: str | None,
-    in_cameras: list[str] | None,
-    after: str | None,
-    before: str | None,
-    top: int,
-) -> list[Hit]:
-    """Search, refusing a mistyped camera rather than answer that nothing is there."""
-    gallery = Gallery(folder)
-    if in_cameras and (unknown := set(in_cameras).difference(cameras := gallery.cameras())):
-        known = f"Its cameras are {some(cameras, 20)}." if cameras else "It has no cameras."
-        raise InputError(f"{folder} has no camera {some(sorted(unknown))}. {known}")
-    return gallery.search(
-        images, camera=camera, in_cameras=in_cameras or None, after=after, before=before, top=top
-    )
 
 
 def remove(
@@ -61,42 +68,59 @@ def remove(
     """Erase crops. Return the gallery and how many went."""
     if before and age:
         raise InputError("Give --before or --older-than, not both.")
-    cutoff = before if age is None else max(0, time.time() - _seconds(age))
+    cutoff = before if age is None else max(0, time.time() - parse_age(age))
     gallery = Gallery(folder)
-    if missing := [id for id in ids or () if id not in gallery]:
+    if missing := gallery.missing(ids or []):
         say(f"Not in the gallery: {some(missing)}")
-    if camera and camera not in (cameras := gallery.cameras()):
-        say(f"{folder} has no camera {camera}. Its cameras are: {some(cameras, 20) or 'none'}.")
     return gallery, gallery.remove(ids or None, camera=camera, before=cutoff)
 
 
-def calibrate(folder: Path, pairs: Path | None = None) -> Calibrated:
-    """Record the verdicts in the CSV `pairs`, if any, then correct the threshold by all of them."""
-    gallery = Gallery(folder)
-    if pairs:
-        for query, crop, same in _read_pairs(gallery, pairs):
-            if isinstance(query, Path):
-                gallery.judge_image(query, crop, same)
-            else:
-                gallery.judge(query, crop, same)
-    return gallery.calibrate()
+def calibrate(folder: Path, pairs: Path | None = None, device: str | None = None) -> list[Verdict]:
+    """Record the verdicts in the CSV `pairs`, if any, link with all of them, and return those."""
+    gallery = Gallery(folder, device=device)
+    for query, crop, same in _read_pairs(gallery, pairs) if pairs else ():
+        if isinstance(query, Path):
+            gallery.judge_image(query, crop, same)
+        else:
+            gallery.judge(query, crop, same)
+    gallery.calibrate()
+    return gallery.all_verdicts()
 
 
 def link(
-    folder: Path, out: Path, routes: Path | None = None, min_similarity: float | None = None
-) -> list[Link]:
+    folder: Path,
+    out: Path,
+    routes: Path | None = None,
+    min_similarity: float | None = None,
+    *,
+    site: Path | None = None,
+    after: str | None = None,
+    before: str | None = None,
+) -> LinkSummary:
     """Join a gallery's tracks into vehicles, and write a row for each track."""
-    if out.is_dir() or (routes and out.resolve() == routes.resolve()):
-        raise InputError(f"--out {out} is a folder or the routes file. Name a new CSV file.")
-    links = Gallery(folder).link(routes, min_similarity=min_similarity)
-    header = ["vehicle", "camera", "track", "start", "end", "similarity"]
-    if any(each.recording for each in links):
-        header.append("recording")
+    check_output(out, inputs=[routes, site], header=_LINK_COLUMNS)
+    cameras = read_site(site, find_videos=False) if site else {}
+    roles = {name: camera.role for name, camera in cameras.items() if camera.role}
+    gallery = Gallery(folder)
+    links = gallery.link(
+        routes, min_similarity=min_similarity, roles=roles, after=after, before=before
+    )
+    header = _LINK_COLUMNS + ["recording"] * any(each.recording for each in links)
     write_table(out, header, (_cells(each)[: len(header)] for each in links))
-    return links
+    counts = len(links), len({each.vehicle for each in links})
+    del links
+    found = gallery.journeys(after, before)
+    return LinkSummary(
+        *counts,
+        round(found.legs_right, 1),
+        round(found.legs_found, 1),
+        dict(found.clock_faults),
+        misfits(found.routes or [], found.tracks, found.vehicle),
+    )
 
 
-def _seconds(age: str) -> float:
+def parse_age(age: str) -> float:
+    """Turn an age such as 30d into seconds."""
     if not (parts := re.fullmatch(r"(\d+(?:\.\d+)?) ?(min|h|d|w)", age.strip().lower())):
         raise InputError(f"{age!r} is not an age. Write it like 30min, 12h, 30d or 4w.")
     return float(parts[1]) * _UNITS[parts[2]]
