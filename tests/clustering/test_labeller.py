@@ -60,7 +60,7 @@ def test_the_published_procedure_ignores_tracks_and_keeps_its_neighbourhoods():
 
 
 def strictly(monkeypatch, outcome):
-    monkeypatch.setattr(labeller, "_cluster", lambda tracks, settings: outcome(settings))
+    monkeypatch.setattr(labeller, "_cluster_tracks", lambda tracks, settings: outcome(settings))
     return group(features_of(ROWS), ROWS % 5, None, Clustering(), strict=True)
 
 

@@ -37,3 +37,11 @@ def test_a_batch_updates_as_its_images_would_one_by_one(memory):
         expected[proxy] = unit_rows(0.2 * expected[proxy] + 0.8 * embedding)
     memory.update(torch.from_numpy(embeddings), rows)
     np.testing.assert_allclose(memory.proxies, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 2, 50])
+def test_the_softmax_can_be_limited_to_the_hardest_negatives(memory, count):
+    scores, embedding = np.exp(PROXIES @ FEATURES[0] / 0.5), torch.from_numpy(FEATURES[:1])
+    total = scores[:2].sum() + np.sort(scores[2:])[-count:].sum()
+    expected = -np.log(scores[:2] / total).mean()
+    assert memory.cluster_loss(embedding, FIRST, count).item() == pytest.approx(expected, rel=1e-5)

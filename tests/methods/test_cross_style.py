@@ -3,6 +3,8 @@ import pytest
 
 import samecar
 from samecar.errors import InputError
+from samecar.methods.cross_style import CrossStyle, CrossStyleSettings
+from samecar.settings import resolve
 from tests.miniatures import make_shots
 from tests.quick import STYLE, as_options, quick, rounds_of
 
@@ -79,3 +81,17 @@ def test_a_source_with_a_folder_for_each_vehicle_keeps_its_labels(
     options = as_options(STYLE | {"network.size": 32})
     samecar_cli("stylize", tmp_path / "source", target_town, "--out", tmp_path / "out", *options)
     assert set(samecar.read(tmp_path / "out").vehicle) == {"van-1", "van-2", "van-3"}
+
+
+def test_the_control_without_translation_trains_no_translator(source_town, target_town, tmp_path):
+    settings = quick("cross-style") | {"translate": False, "training.rounds": 0}
+    samecar.adapt(target_town, tmp_path, source=source_town, settings=settings)
+    assert stages_of(tmp_path) == ["Pre-training", "Cross-style pre-training"]
+
+
+def test_the_paper_preset_warms_up_over_its_first_epoch(make_job):
+    plan = resolve(CrossStyleSettings, CrossStyle.presets["paper"]).training
+    job = make_job("cross-style")
+    method = CrossStyle(job, job.target, plan)
+    rates = [plan.rate * method.rate(epoch / plan.rounds) for epoch in (0, 0.5, 1, 9)]
+    assert rates == pytest.approx([0.0005, 0.02525, 0.05, 0.05])

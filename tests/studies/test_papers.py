@@ -47,7 +47,11 @@ def run(benchmarks, samecar_cli, monkeypatch):
 
 
 def test_the_page_and_the_help_have_every_study(samecar_cli):
-    assert {command[1] for command in STUDIES} == set(BUILT_IN) - {"auto-parts"}
+    assert {command[1] for command in STUDIES} == set(BUILT_IN) - {
+        "auto-parts",
+        "dual-view-controls",
+        "cross-style-controls",
+    }
     listed = "".join(samecar_cli("ablate", "--help").stdout.split())
     assert all(name in listed for name in BUILT_IN)
 

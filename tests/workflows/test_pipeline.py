@@ -146,3 +146,13 @@ def test_a_device_that_is_not_there_is_named(samecar_cli, crops, tmp_path):
     assert result.returncode == 2
     assert "no device 'cuda:99'" in result.stderr
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("command", ["adapt", "train", "stylize", "ablate"])
+def test_no_command_writes_inside_a_runs_own_folders(samecar_cli, crops, tmp_path, command):
+    out = shutil.copytree(STORED / "run-1", tmp_path / "run") / "checkpoints/new"
+    given = {"stylize": [crops, crops], "ablate": ["methods", crops, "--test", crops]}
+    result = samecar_cli(command, *given.get(command, [crops]), "--out", out)
+    assert result.returncode == 2
+    assert "belongs to the run" in result.stderr
+    assert not out.exists()

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from samecar.cli.app import DATA_HELP, Pattern, app
+from samecar.cli.app import DATA_HELP, Device, Pattern, app
 from samecar.cli.learn import Assignments, Config, PresetName, Source, SourcePattern
 
 _STUDY_HELP = (
-    "A TOML file, or methods, auto-parts, dual-view-modules, dual-view-backbones, "
-    "dual-view-bins, dual-view-split, dual-view-no-source, cross-style-baselines, "
-    "cross-style-partitions or cross-style-modules."
+    "A TOML file, or methods, auto-parts, dual-view-modules, dual-view-controls, "
+    "dual-view-backbones, dual-view-bins, dual-view-split, dual-view-no-source, "
+    "cross-style-modules, cross-style-controls, cross-style-baselines or cross-style-partitions."
 )
 
 
@@ -42,8 +42,9 @@ def ablate(
     ] = None,
     config: Config = None,
     assignments: Assignments = None,
+    device: Device = None,
 ) -> None:
-    """Run a study's rows over seeds, and write their scores as a table."""
+    """Compare methods or settings over seeds, and write their scores as a table."""
     from samecar.settings import from_user, given
 
     settings = from_user(config, assignments or []) | given(preset=preset)
@@ -67,5 +68,6 @@ def ablate(
         rows=rows or (),
         jobs=jobs,
         runs=runs,
+        device=device,
     )
     print(f"\n{as_markdown(table)}\nTables and plot: {out}")

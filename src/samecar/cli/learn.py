@@ -6,27 +6,33 @@ from typing import Annotated
 
 import typer
 
-from samecar.cli.app import Data, Pattern, app
+from samecar.cli.app import Data, Device, Pattern, app
 
-Out = Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")]
+Out = Annotated[Path, typer.Option(metavar="RUN", help="Where to write the model and report.")]
 Minutes = Annotated[float | None, typer.Option(help="Fit the whole run into this time.")]
-Source = Annotated[Path | None, typer.Option(metavar="DATA", help="Labelled crops to learn first.")]
+Source = Annotated[
+    Path | None, typer.Option(metavar="DATA", help="Labelled crops to pre-train on.")
+]
 SourcePattern = Annotated[str | None, typer.Option(help="The layout of --source.")]
 Start = Annotated[
     str | None, typer.Option("--from", metavar="MODEL", help="Start from this model.")
 ]
 MethodName = Annotated[
     str | None,
-    typer.Option(help="auto (default), cluster-contrast, dual-view, cross-style or module:Class."),
+    typer.Option(
+        help="auto (default), dual-view, cross-style, a baseline (cluster-contrast, cap, "
+        "ca-jaccard), or your own as module:Class."
+    ),
 ]
 PresetName = Annotated[
-    str | None, typer.Option(help="cpu, thorough, gpu or paper. The default suits the hardware.")
+    str | None,
+    typer.Option(help="cpu, thorough, fitted, gpu or paper. The default suits the device."),
 ]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, in TOML.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
 ]
-Seed = Annotated[int | None, typer.Option(help="Seeds all that is random. The default is 0.")]
+Seed = Annotated[int | None, typer.Option(help="The random seed. The default is 0.")]
 
 
 def _learning_command(name: str) -> Callable[..., None]:
@@ -43,7 +49,7 @@ def _learning_command(name: str) -> Callable[..., None]:
         seed: Seed = None,
         monitor: Annotated[
             Path | None,
-            typer.Option(metavar="DATA", help="Labelled crops to plot true scores on, no more."),
+            typer.Option(metavar="DATA", help="Labelled crops that only score each round."),
         ] = None,
         monitor_pattern: Annotated[
             str | None, typer.Option(help="The layout of --monitor.")
@@ -54,6 +60,7 @@ def _learning_command(name: str) -> Callable[..., None]:
         ] = None,
         config: Config = None,
         assignments: Assignments = None,
+        device: Device = None,
     ) -> None:
         from samecar.settings import from_user
 
@@ -75,6 +82,7 @@ def _learning_command(name: str) -> Callable[..., None]:
             monitor_pattern=monitor_pattern,
             boxes=boxes,
             settings=settings,
+            device=device,
         )
 
     return command

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from samecar.cli.app import Pattern, app
+from samecar.cli.app import Device, Pattern, app
 from samecar.cli.learn import Assignments, Config, Minutes, PresetName, Seed, SourcePattern
 
 
@@ -21,6 +21,7 @@ def stylize(
     seed: Seed = None,
     config: Config = None,
     assignments: Assignments = None,
+    device: Device = None,
 ) -> None:
     """Redraw labelled crops in the style of your cameras, with CycleGAN."""
     from samecar.settings import from_user, given
@@ -28,5 +29,11 @@ def stylize(
 
     chosen = from_user(config, assignments or []) | given(preset=preset, minutes=minutes, seed=seed)
     workflow.stylize(
-        source, target, out, source_pattern=source_pattern, pattern=pattern, settings=chosen
+        source,
+        target,
+        out,
+        source_pattern=source_pattern,
+        pattern=pattern,
+        settings=chosen,
+        device=device,
     )

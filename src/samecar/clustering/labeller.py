@@ -7,11 +7,11 @@ import numpy as np
 from samecar.arrays import Floats, Ints, unit_rows
 from samecar.association.linking import MAX_CAMERAS, link_tracks
 from samecar.clustering.bridging import bridge
+from samecar.clustering.distances import OTHER_CAMERAS_FIRST, cluster
 from samecar.clustering.metadata import Metadata
 from samecar.clustering.settings import Clustering
 from samecar.data.tracks import Tracks
 from samecar.errors import TrainingError
-from samecar.neighbours.clustering import pseudo_labels
 from samecar.neighbours.search import rank_neighbours
 from samecar.neighbours.space import Space
 from samecar.progress import say
@@ -53,7 +53,7 @@ class PseudoLabeller:
         if self.journeys and (vehicles := _journeys(tracks)) is not None:
             return vehicles[rows]
         settings, retries = self.settings, _RETRIES
-        labels = _cluster(tracks, settings)[rows]
+        labels = _cluster_tracks(tracks, settings)[rows]
         while self.strict and (fault := _fault(labels, metadata.cameras)):
             if not retries:
                 raise TrainingError(
@@ -62,7 +62,7 @@ class PseudoLabeller:
                 )
             say(f"Clustering again with other neighbourhoods: {fault}.")
             settings = settings.looser() if (labels >= 0).mean() < 0.5 else settings.finer()
-            labels, retries = _cluster(tracks, settings)[rows], retries - 1
+            labels, retries = _cluster_tracks(tracks, settings)[rows], retries - 1
         return bridge(features, labels, metadata.from_behind) if self.bridges else labels
 
 
@@ -79,11 +79,10 @@ def _journeys(tracks: Tracks) -> Ints | None:
     return np.where(is_seen_again, np.cumsum(is_seen_again) - 1, -1)[vehicle]
 
 
-def _cluster(tracks: Tracks, settings: Clustering) -> Ints:
+def _cluster_tracks(tracks: Tracks, settings: Clustering) -> Ints:
     if settings.adaptive:
         settings = settings.scaled(len(tracks) / tracks.crop_count.sum(), _seen_in_pairs(tracks))
-    options = settings.model_dump(exclude={"adaptive"})
-    labels = pseudo_labels(tracks.embedding, tracks.camera, **options)
+    labels = cluster(tracks.embedding, tracks.camera, settings)
     # A track of several crops is a cluster even if it matches no other.
     alone = (labels < 0) & (tracks.crop_count > 1)
     labels[alone] = labels.max() + 1 + np.arange(alone.sum())
@@ -95,7 +94,9 @@ def _seen_in_pairs(tracks: Tracks) -> bool:
     if np.ptp(tracks.camera) == 0 or len(tracks) <= 2 * _NEIGHBOURS_PROBED:
         return False
     space = Space.of(tracks.embedding)
-    nearest = rank_neighbours(space, 1 + _NEIGHBOURS_PROBED, tracks.camera, 2.0)[:, 1:]
+    nearest = rank_neighbours(space, 1 + _NEIGHBOURS_PROBED, tracks.camera, OTHER_CAMERAS_FIRST)[
+        :, 1:
+    ]
     mutual = nearest[nearest] == np.arange(len(nearest))[:, None, None]
     return bool(mutual[:, 0, 0].mean() > mutual.any(2).mean())
 

@@ -1,5 +1,7 @@
 """The `clustering.*` settings, and how they are scaled to suit the data."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from samecar.settings import Section
@@ -15,8 +17,14 @@ class Clustering(Section):
     k2: int = Field(4, ge=1)
     eps: float = Field(0.5, gt=0, lt=1)
     min_samples: int = Field(3, ge=1)
-    camera_penalty: float = Field(0.1, ge=0)
+    camera_penalty: float = Field(0.1, ge=0, le=2)
     partitions: int = Field(1, ge=1)
+    fusion: Literal["cosine", "jaccard"] = "cosine"
+    """What feature cross-division averages over its partitions."""
+    camera_aware: bool = False
+    """CA-Jaccard: `k1` and `k2` count other cameras' crops, and the next two the crop's own."""
+    k1_intra: int = Field(6, ge=1)
+    k2_intra: int = Field(2, ge=1)
     adaptive: bool = True
     """Cluster whole tracks, and shrink the neighbourhoods if vehicles have few sightings."""
 

@@ -26,6 +26,13 @@ class Sampler:
         chosen = random.choice(len(self.clusters), clusters, replace=too_few, p=self.chances)
         return np.concatenate([self._spread(self.clusters[k], each, random) for k in chosen])
 
+    def draw_distinct(self, count: int, each: int, random: np.random.Generator) -> Ints:
+        """Return `count` rows, with up to `each` of a cluster. Small clusters are not padded."""
+        most = min(count, len(self.clusters))
+        chosen = random.choice(len(self.clusters), most, replace=False, p=self.chances)
+        rows = [random.permutation(self.clusters[k])[:each] for k in chosen]
+        return np.resize(np.concatenate(rows), count)
+
     def _spread(self, rows: Ints, count: int, random: np.random.Generator) -> Ints:
         rows = random.permutation(rows)
         by_camera = members(self.cameras[rows] + 1)

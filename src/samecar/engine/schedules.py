@@ -27,4 +27,9 @@ def late_decay(progress: float) -> float:
     return min(1.0, 2 * (1 - progress))
 
 
+def warm_up(progress: float, share: float) -> float:
+    """Rise evenly from a hundredth of the rate over the first `share`, on top of any schedule."""
+    return 0.01 + 0.99 * progress / share if progress < share else 1.0
+
+
 SCHEDULES = {each.__name__: each for each in (constant, one_cycle, two_cuts, late_decay)}

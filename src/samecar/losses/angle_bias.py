@@ -15,6 +15,9 @@ class AngleBias(Section):
     """`margin` is a distance between unit vectors, and `beta` a fraction of 180 degrees."""
 
     weight: float = Field(1.0, ge=0)
+    source_weight: float = Field(1.0, ge=0)
+    target_weight: float = Field(1.0, ge=0)
+    """These two multiply `weight` in pre-training and in adaptation."""
     margin: float = Field(1.3, gt=0, le=2)
     beta: float = Field(0.25, gt=0, le=1)
 

@@ -42,10 +42,17 @@ class ProxyMemory:
         self.cluster, self.camera = send(owners, device).unbind(1)
         self.proxy_of = proxy_of
 
-    def cluster_loss(self, embeddings: Tensor, rows: Ints) -> Tensor:
-        """The mean of -log softmax, over all proxies, at each proxy of the image's cluster."""
+    def cluster_loss(self, embeddings: Tensor, rows: Ints, negatives: int | None = None) -> Tensor:
+        """The mean of -log softmax at each proxy of the image's cluster.
+
+        The softmax is over all proxies, or over the cluster's own and the hardest `negatives`.
+        """
         own = self.cluster[self._send(self.proxy_of[rows]), None] == self.cluster
-        return -((self._logits(embeddings).log_softmax(1) * own).sum(1) / own.sum(1)).mean()
+        logits = self._logits(embeddings)
+        if negatives is not None:
+            hardest = logits.masked_fill(own, -torch.inf).topk(min(negatives, own.shape[1])).indices
+            logits = logits.masked_fill(~own.scatter(1, hardest, True), -1e4)
+        return -((logits.log_softmax(1) * own).sum(1) / own.sum(1)).mean()
 
     def camera_loss(self, embeddings: Tensor, rows: Ints) -> Tensor:
         """Cross-entropy among the proxies of the image's own camera."""

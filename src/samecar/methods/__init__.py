@@ -1,4 +1,4 @@
-"""One short file a method. `find` also loads a user's own."""
+"""The adaptation methods. `find` also loads a user's own."""
 
 import sys
 from importlib import import_module
@@ -11,7 +11,9 @@ __all__ = ["BUILT_IN", "Method", "find"]
 
 BUILT_IN = {
     "auto": "samecar.methods.auto:Auto",
-    "cluster-contrast": "samecar.methods.cluster_contrast:ClusterContrast",
+    "cluster-contrast": "samecar.methods.baselines:ClusterContrast",
+    "cap": "samecar.methods.baselines:CAP",
+    "ca-jaccard": "samecar.methods.baselines:CAJaccard",
     "dual-view": "samecar.methods.dual_view:DualView",
     "cross-style": "samecar.methods.cross_style:CrossStyle",
 }

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 from torch import Tensor
 
-from samecar.arrays import Ints
+from samecar.arrays import Floats, Ints
 from samecar.data.subset import Subset
 from samecar.engine.learner import Losses
 from samecar.losses.angle_bias import AngleBias
@@ -15,20 +15,27 @@ from samecar.methods.classifying import Classifying
 from samecar.methods.job import Exhibit, Job
 from samecar.methods.settings import Settings, Training
 from samecar.methods.trainer import Trainer
-from samecar.viewpoint.angles import NO_ANGLE
+from samecar.viewpoint.angles import NO_ANGLE, off_axis
 from samecar.viewpoint.drawing import draw_parts
 from samecar.viewpoint.labels import label_viewpoints
 
 
 class DualViewSettings(Settings):
-    """`bins` is the paper's N, and `split` its lambda. With no `inner_rate`, the outer is used."""
+    """`bins` is the paper's N, and `split` its lambda."""
 
     angle: AngleBias = AngleBias()
+    angles: Literal["parts", "yaw", "none"] = "parts"
+    """For the loss: the paper's angle, from five parts, or the yaw, which every crop has."""
+    shuffle_angles: bool = False
+    """A control: each crop gets another's angle."""
+    split_by: Literal["angle", "view", "chance"] = "angle"
     bins: int = Field(18, ge=1, le=180)
     split: float = Field(0.6, gt=0, lt=1)
     meta: Literal["second-order", "first-order", "off"] = "second-order"
-    inner_rate: float | None = Field(0.05, gt=0)
-    """The default moves the weights about as far as a step of Adam does."""
+    inner_rate: float | None = Field(0.05, ge=0)
+    """The default moves the weights about as far as a step of Adam. None is the outer rate."""
+    remember_meta_test: bool = True
+    """Whether the meta-test batch, embedded by the temporary weights, updates the memory."""
     detector: Path | None = None
 
 
@@ -43,12 +50,11 @@ class Angled(Trainer):
         self.settings = job.settings
         self.angles, self.yaws = found.angle[images.rows], found.yaw[images.rows]
         self.boxes = found.boxes[images.rows]
+        self.loss_angles = angles_for_the_loss(self.angles, self.yaws, self.settings)
 
-    def angle_loss(self, embeddings: Tensor, rows: Ints) -> Losses:
-        angles = self.tensor(np.where(self.angles[rows] == NO_ANGLE, np.nan, self.angles[rows]))
-        return {
-            "angle_loss": self.settings.angle(embeddings, self.tensor(self.labels[rows]), angles)
-        }
+    def angle_loss(self, embeddings: Tensor, rows: Ints, weight: float) -> Losses:
+        labels, angles = self.tensor(self.labels[rows]), self.tensor(self.loss_angles[rows])
+        return {"angle_loss": weight * self.settings.angle(embeddings, labels, angles)}
 
     def detected_parts(self) -> Exhibit:
         """Figure 4: the parts that were found in the brightest and the darkest images."""
@@ -70,4 +76,16 @@ class AnglePretraining(Angled, Classifying):
     """Section 3.3: cross-entropy and the angle-bias loss on labelled images."""
 
     def losses(self, embeddings: Tensor, rows: Ints) -> Losses:
-        return super().losses(embeddings, rows) | self.angle_loss(embeddings, rows)
+        weight = self.settings.angle.source_weight
+        return super().losses(embeddings, rows) | self.angle_loss(embeddings, rows, weight)
+
+
+def angles_for_the_loss(angles: Floats, yaws: Floats, settings: DualViewSettings) -> Floats:
+    """Return each image's degrees from the front, or NaN where it has none."""
+    chosen = {
+        "parts": np.where(angles == NO_ANGLE, np.nan, angles),
+        "yaw": off_axis(yaws),
+        "none": np.full_like(angles, np.nan),
+    }[settings.angles]
+    shuffled = np.random.default_rng(settings.seed).permutation(chosen)
+    return shuffled if settings.shuffle_angles else chosen

@@ -66,7 +66,6 @@ class Auto(Method):
         super().__init__(job, images, plan)
         assert isinstance(job.settings, AutoSettings)
         self.settings = job.settings
-        self.fit_batch_norm()
         self.teacher = copy.deepcopy(self.network).requires_grad_(False).eval()
 
     @property

@@ -27,11 +27,8 @@ class Classifying(Trainer):
         self.optimisers[0].add_param_group({"params": [self.classifier]})
 
     def logits(self, embeddings: Tensor, classes: Tensor) -> Tensor:
-        return embeddings @ classes.T / self.job.settings.memory.temperature
-
-    def source_logits(self, embeddings: Tensor) -> Tensor:
-        return self.logits(embeddings, F.normalize(self.classifier))
+        return embeddings @ F.normalize(classes).T / self.job.settings.memory.temperature
 
     def losses(self, embeddings: Tensor, rows: Ints) -> Losses:
         classes = self.tensor(self.labels[rows])
-        return {"class_loss": F.cross_entropy(self.source_logits(embeddings), classes)}
+        return {"class_loss": F.cross_entropy(self.logits(embeddings, self.classifier), classes)}

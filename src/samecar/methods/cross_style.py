@@ -17,8 +17,8 @@ from samecar.engine.run import Run
 from samecar.methods.classifying import Classifying
 from samecar.methods.job import Exhibit, Job
 from samecar.methods.method import Method
-from samecar.methods.semi_supervised import SemiSupervised
-from samecar.methods.settings import AS_PUBLISHED, ON_A_GPU, Settings, Training
+from samecar.methods.semi_supervised import SemiSupervised, SoftLabelSettings
+from samecar.methods.settings import AS_PUBLISHED, ON_A_GPU, WHITENED, Settings, Training
 from samecar.methods.trainer import Trainer
 from samecar.model import Model
 from samecar.networks.architecture import Architecture
@@ -27,15 +27,16 @@ from samecar.style.cycle_gan import CycleGAN, Style
 from samecar.style.translation import RECORD_FILE, Translation, write_translation
 
 _FCD = {"clustering.partitions": 3}
-_TUNING = ("training", "tune_on", "clustering.partitions")
+_TUNING = ("training", "tune_on", "clustering.partitions", "clustering.fusion")
+_CSP = ("delta", "target_classes", "translated_labels")
 _PUBLISHED_GAN = {"width": 64, "blocks": 9, "light": False, "projected": False, "rate": 0.0002}
 _PUBLISHED_GAN |= {"load": 286, "patch": 256, "cycle": 10, "identity": 5, "rounds": 200}
 _LARGER_GAN = {"width": 64, "blocks": 6, "load": 224, "patch": 224, "batch": 4, "rate": 0.0002}
-_EPOCHS = {"optimiser": "sgd", "rate": 0.05, "schedule": "constant"}
+_EPOCHS = {"optimiser": "sgd", "rate": 0.05, "schedule": "constant", "warm_up": 0.1}
 _EPOCHS |= {"rounds": 10, "steps": None, "vehicles": 4}
 
 
-class CrossStyleSettings(Settings):
+class CrossStyleSettings(SoftLabelSettings):
     """`pretrain_on` and `tune_on` give the baselines of Table 4. "both" is CSP."""
 
     style: Style = Style()
@@ -43,21 +44,26 @@ class CrossStyleSettings(Settings):
     """A folder that `stylize` wrote, to use in place of training a translator."""
     pretrain_on: Literal["both", "source", "translated"] = "both"
     tune_on: Literal["target", "translated"] = "target"
-    translated_labels: Literal["original", "predicted"] = "original"
+    translate: bool = True
+    """False is a control: G(X) is X itself."""
 
 
 class CrossStyle(Method):
-    """Fine-tuning is the plain outline, with the features cross-divided for clustering."""
+    """Fine-tuning is the base method, with the features cross-divided for clustering."""
 
     settings_class = CrossStyleSettings
     needs_source = True
     unread = {
-        "Translating": (*_TUNING, "pretraining", "pretrain_on", "translated_labels"),
-        "Pre-training": _TUNING,
+        "Translating": (*_TUNING, *_CSP, "clustering", "pretraining", "pretrain_on"),
+        "Pre-training": (*_TUNING, *_CSP, "clustering"),
         "Cross-style pre-training": _TUNING,
     }
     presets = {
-        "cpu": merge(_FCD, {"pretraining.rounds": 2, "training": {"rounds": 6, "steps": 60}}),
+        "cpu": merge(
+            WHITENED,
+            _FCD,
+            {"pretraining.rounds": 2, "training": {"rounds": 6, "steps": 60, "rate": 0.001}},
+        ),
         "gpu": merge(ON_A_GPU, _FCD, {"style": _LARGER_GAN | {"steps": 2000}}),
         "paper": merge(
             ON_A_GPU,
@@ -78,27 +84,22 @@ class CrossStyle(Method):
         settings, source = _settings(job), job.source
         if source is None:
             return
-        needs_translation = settings.pretrain_on != "source" or settings.tune_on == "translated"
-        translated = _translated(job, source) if needs_translation else source
+        translated = source
+        if settings.pretrain_on != "source" or settings.tune_on == "translated":
+            if settings.translate:
+                _make_translation(job, source)
+            translated = _translated(job, source)
         first = translated if settings.pretrain_on == "translated" else source
         job.train("Pre-training", Classifying(job, first, settings.pretraining), share=0.15)
         if settings.pretrain_on == "both":
-            predict = settings.translated_labels == "predicted"
-            job.train(
-                "Cross-style pre-training", SemiSupervised(job, source, translated, predict), 0.25
-            )
+            job.train("Cross-style pre-training", SemiSupervised(job, source, translated), 0.25)
 
     @classmethod
     def adapt(cls, job: Job) -> None:
         images = job.target
         if _settings(job).tune_on == "translated" and job.source is not None:
-            translated = Translation.open(_folder(job), job.source).images(
-                job.source, job.run.cache
-            )
-            unlabelled = replace(
-                translated.decoded, crops=translated.decoded.crops.without_labels()
-            )
-            images = Subset.whole(unlabelled)
+            decoded = _translated(job, job.source).decoded
+            images = Subset.whole(replace(decoded, crops=decoded.crops.without_labels()))
         job.train("Adapting", cls(job, images, job.settings.training))
 
     @classmethod
@@ -108,6 +109,7 @@ class CrossStyle(Method):
             f"CycleGAN stops after {settings.style.rounds * settings.style.steps:,} steps, and "
             "not after 200 passes over the source.",
             "The soft-label loss has the delta term of Eq. 2, which Eq. 3 leaves out.",
+            "The learning rate warms up over the first epoch, since 0.05 at once may diverge.",
             "The classifiers and the clustering are our choices: the paper gives none.",
         ]
 
@@ -145,7 +147,8 @@ def _settings(job: Job) -> CrossStyleSettings:
     return job.settings
 
 
-def _translated(job: Job, source: Subset) -> Subset:
+def _make_translation(job: Job, source: Subset) -> None:
+    """Translate the source unless that is done, and show the result in the report."""
     settings, folder = _settings(job), _folder(job)
     if settings.translation is None:
         translate(source, job.target, settings, job.run, folder, job.budget, share=0.35)
@@ -155,7 +158,12 @@ def _translated(job: Job, source: Subset) -> Subset:
         f"{translation.record.colour_kept:.0%} of the vehicles kept their colour."
     )
     job.exhibits.append(Exhibit("Translation", text, translation.examples()))
-    return translation.images(source, job.run.cache)
+
+
+def _translated(job: Job, source: Subset) -> Subset:
+    if not _settings(job).translate:
+        return source
+    return Translation.open(_folder(job), source).images(source, job.run.cache)
 
 
 def _folder(job: Job) -> Path:

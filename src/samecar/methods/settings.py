@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pydantic import Field, FilePath
+from torch import Tensor, optim
 
 from samecar.clustering.settings import Clustering
 from samecar.clustering.whitening import Whitening
@@ -11,7 +12,7 @@ from samecar.losses.memory import Contrast
 from samecar.networks.architecture import Architecture
 from samecar.settings import Section
 
-Preset = Literal["cpu", "thorough", "gpu", "paper"]
+Preset = Literal["cpu", "thorough", "fitted", "gpu", "paper"]
 
 
 class Training(Section):
@@ -26,8 +27,15 @@ class Training(Section):
     rate: float = Field(0.00035, gt=0)
     decay: float = Field(0.0005, ge=0)
     schedule: Literal["one_cycle", "two_cuts", "late_decay", "constant"] = "one_cycle"
+    warm_up: float = Field(0, ge=0, le=1)
+    """The share of the stage over which the learning rate rises from a hundredth."""
     frozen: int = Field(1, ge=0, le=3)
     """How many of the first stages of a ResNet or ConvNeXt keep their weights."""
+
+    def optimiser_for(self, weights: list[Tensor]) -> optim.Optimizer:
+        if self.optimiser == "adam":
+            return optim.Adam(weights, self.rate, weight_decay=self.decay, fused=True)
+        return optim.SGD(weights, self.rate, momentum=0.9, weight_decay=self.decay)
 
 
 AS_PUBLISHED = {
@@ -42,6 +50,12 @@ AS_PUBLISHED = {
     "centring": False,
 }
 """The field's standard clustering and augmentation, with everything of ours turned off."""
+
+SMALL_NETWORK = {"network.stages": {1: 0.6, 2: 0.7, 3: 1}, "network.stripes": 2}
+"""Auto's network without its whitening: three stages of a ResNet, pooled in two stripes."""
+
+WHITENED = {**SMALL_NETWORK, "network.projection": 1024, "yaws": True}
+"""Auto's network and whitening, under another method's losses."""
 
 ON_A_GPU = {
     "network.backbone": "timm/resnet50.tv_in1k",
@@ -63,7 +77,9 @@ class Settings(Section):
     held_out: float = Field(0.1, ge=0, le=0.5)
     """The share of the target that training never sees, on which the verdict is reached."""
     most_images: int | None = Field(None, ge=1)
-    """Learn from a random sample of the target, if it has more than this."""
+    """Learn from a sample of the target, if it has more crops than this."""
+    sample_by: Literal["time", "chance"] = "time"
+    """One stretch of time keeps each vehicle's sightings together. Without times, it is chance."""
     network: Architecture = Architecture()
     training: Training = Training()
     pretraining: Training = Training(rounds=4)

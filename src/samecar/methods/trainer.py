@@ -5,7 +5,6 @@ from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
@@ -15,7 +14,7 @@ from samecar.clustering.metadata import Metadata
 from samecar.data.sampling import Sampler
 from samecar.data.subset import Subset
 from samecar.engine.learner import Losses, descend
-from samecar.engine.schedules import SCHEDULES
+from samecar.engine.schedules import SCHEDULES, warm_up
 from samecar.methods.job import EmbeddingLearner, Job
 from samecar.methods.settings import Training
 from samecar.tensors import send
@@ -38,11 +37,9 @@ class Trainer(EmbeddingLearner):
         self.network = self.hardware.prepare(job.network).train()
         _freeze(self.network.backbone, plan.frozen)
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
-        self.optimisers = [
-            torch.optim.Adam(weights, plan.rate, weight_decay=plan.decay, fused=True)
-            if plan.optimiser == "adam"
-            else torch.optim.SGD(weights, plan.rate, momentum=0.9, weight_decay=plan.decay)
-        ]
+        self.optimisers = [plan.optimiser_for(weights)]
+        # Centroids and class means must lie in the space that training batches will see.
+        self._fit_batch_norm()
 
     @cached_property
     def metadata(self) -> Metadata:
@@ -87,9 +84,9 @@ class Trainer(EmbeddingLearner):
         return send(array, self.hardware.device)
 
     def rate(self, progress: float) -> float:
-        return SCHEDULES[self.plan.schedule](progress)
+        return SCHEDULES[self.plan.schedule](progress) * warm_up(progress, self.plan.warm_up)
 
-    def fit_batch_norm(self) -> None:
+    def _fit_batch_norm(self) -> None:
         """Estimate BatchNorm's statistics on these images, in place of ImageNet's or a source's."""
         sample = self.images.sample(_BATCHES_FOR_STATISTICS * _IMAGES_EACH).pixels(slice(None))
         batches = np.array_split(sample, -(-len(sample) // _IMAGES_EACH))

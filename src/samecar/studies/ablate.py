@@ -13,6 +13,7 @@ from samecar.errors import InputError, TrainingError
 from samecar.evaluation import protocols
 from samecar.methods import find
 from samecar.methods.settings import Preset
+from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.settings import Layer, given, merge
 from samecar.storage import RUN_MARKER, exclusive, holds_other_files, replacing
@@ -58,6 +59,8 @@ def ablate(
         raise InputError("--seeds and --jobs must be 1 or more.")
     if int(os.getenv("WORLD_SIZE", "1")) > 1:
         raise InputError("A study starts its own processes. Use --jobs, and not torchrun.")
+    for folder in (out, runs or out):
+        check_output(folder, folder=True, inputs=[target, test, source])
     design = (study if isinstance(study, Study) else Study.read(str(study))).with_methods(methods)
     chosen, out = design.chosen(rows), Path(out)
     for method in methods:

@@ -99,7 +99,7 @@ class Task:
         size, inputs = settings.network.size, self.request.inputs
         crops = data.labelled if self.request.command == "train" else data.target
         assert crops is not None
-        target = data.decoder.images(crops, size, settings.most_images)
+        target = data.decoder.target(crops, settings)
         source = (
             data.decoder.images(data.source, size) if data.source and "source" in inputs else None
         )

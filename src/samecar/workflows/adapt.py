@@ -16,6 +16,7 @@ from samecar.methods.job import Job
 from samecar.methods.settings import Preset
 from samecar.model import Model, load
 from samecar.model.card import CARD_FILE, MODEL_IN_RUN
+from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.settings import Layer, given, merge
 from samecar.viewpoint.boxes import read_boxes
@@ -82,6 +83,7 @@ def _learn(
 ) -> Model:
     """Check every input before any long work, then go on from wherever an earlier try got to."""
     elapsed = stopwatch()
+    check_output(out, folder=True, inputs=[data, source, monitor, boxes, start])
     chosen = merge(settings or {}, given(method=method, preset=preset, minutes=minutes, seed=seed))
     kind = find(str(chosen.get("method", "auto")))
     if kind.needs_source and command == "adapt" and source is None:
@@ -96,7 +98,8 @@ def _learn(
     if box_file := None if boxes is None else Path(boxes):
         read_boxes(box_file, read(Path(data), pattern))
     defaults = preset_layer(kind, chosen, device)
-    defaults = inherited_settings(out, chosen.get("method", "auto"), defaults["preset"]) or defaults
+    if inherited := inherited_settings(out, chosen.get("method", "auto"), defaults["preset"]):
+        defaults = {"sample_by": "chance"} | inherited  # The first release had no other way.
     resolved, model = configure(kind, defaults, chosen, start)
 
     request = Request(command=command, settings=resolved.model_dump(mode="json"))
@@ -106,7 +109,7 @@ def _learn(
             resolved,
             run,
             model.network,
-            decoder.images(target, size, resolved.most_images),
+            decoder.target(target, resolved),
             None if labelled is None else decoder.images(labelled, size),
             box_file,
             Budget(resolved.minutes, spent=elapsed() + _OVERHEAD_SECONDS),
@@ -117,9 +120,8 @@ def _learn(
         else:
             scorer = test and Monitor(test, decoder.images(test.crops, size), run.devices)
             job = replace(job, monitor=scorer.metrics) if scorer else job
-            say(
-                f"Learning from {len(job.target):,} crops with {resolved.method} ({resolved.preset})."
-            )
+            count = len(job.target)
+            say(f"Learning from {count:,} crops with {resolved.method} ({resolved.preset}).")
             findings = assess(kind, job, train_model(kind, job, model), scorer)
             if run.devices.is_first:
                 write_results(findings, out)

@@ -10,6 +10,7 @@ from samecar.data.read import read
 from samecar.data.splits import for_learning
 from samecar.data.subset import Subset
 from samecar.errors import InputError
+from samecar.methods.settings import Settings
 
 StrPath = str | PathLike[str]
 
@@ -35,7 +36,14 @@ class Decoder:
     folder: Path
     _done: dict[tuple[object, ...], Decoded] = field(default_factory=dict)
 
-    def images(self, crops: Crops, size: int, most: int | None = None) -> Subset:
-        if (key := (crops, size, most)) not in self._done:
-            self._done[key] = decode(crops, size, self.folder, most)
+    def images(
+        self, crops: Crops, size: int, most: int | None = None, by_time: bool = False
+    ) -> Subset:
+        if (key := (crops, size, most, by_time)) not in self._done:
+            self._done[key] = decode(crops, size, self.folder, most, by_time)
         return Subset.whole(self._done[key])
+
+    def target(self, crops: Crops, settings: Settings) -> Subset:
+        """Decode the sample of the target that the settings ask for."""
+        by_time = settings.sample_by == "time"
+        return self.images(crops, settings.network.size, settings.most_images, by_time)

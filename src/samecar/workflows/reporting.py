@@ -4,7 +4,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from samecar.clustering.labeller import PseudoLabeller
-from samecar.evaluation.calibration import fit_calibration
 from samecar.evaluation.hold_out import HoldOut
 from samecar.methods import Method
 from samecar.methods.job import Job
@@ -59,10 +58,7 @@ def write_results(findings: Findings, out: Path) -> None:
         "verdict": findings.validation.verdict,
         "settings": findings.settings.model_dump(mode="json", exclude=_SETTINGS_THAT_NAME_FILES),
     }
-    calibration = fit_calibration(
-        findings.target.after, images.cameras, images.tracks, findings.clusters
-    )
-    card = findings.model.card.model_copy(update={"made": made, "calibration": calibration})
+    card = findings.model.card.model_copy(update={"made": made})
     findings.start.save(out / START_IN_RUN)
     write_report(findings, out / REPORT_FILE)
     # Last, because a model is what marks the run as finished.

@@ -6,6 +6,7 @@ from samecar.engine.budget import Budget
 from samecar.engine.devices import Devices
 from samecar.engine.run import Request, Run
 from samecar.methods.cross_style import CrossStyle, CrossStyleSettings, translate
+from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.report.sheets import contact_sheet
 from samecar.settings import Layer, resolve
@@ -31,6 +32,7 @@ def stylize(
     device: str | None = None,
 ) -> Translation:
     """Train CycleGAN, and write the translated source with its labels. Calling again resumes."""
+    check_output(out, folder=True, inputs=[source, target])
     settings = settings or {}
     chosen = resolve(CrossStyleSettings, preset_layer(CrossStyle, settings, device), settings)
     budget = Budget(chosen.minutes)
