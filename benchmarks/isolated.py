@@ -8,6 +8,11 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any, NamedTuple
 
+from samecar.threads import thread_count
+
+clock = time.process_time if thread_count() == 1 else time.perf_counter
+"""On one thread, CPU time, which other programs hardly disturb."""
+
 
 class Timed(NamedTuple):
     """A call's result and seconds, and the most memory that its process had held by its end."""
@@ -25,8 +30,8 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> Timed:
     """Measure a call."""
-    start = time.perf_counter()
+    start = clock()
     result = function(*arguments, **options)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     unit = 1 if sys.platform == "darwin" else 1024
     return Timed(result, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9)

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -11,21 +13,41 @@ from threadpoolctl import ThreadpoolController
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_limiting = Lock()
+
 
 def spans(count: int, size: int) -> list[slice]:
     """Cut `range(count)` into slices of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Iterable[Job], most: int = 32) -> list[Result]:
-    """Do the jobs on as many threads as BLAS may use, so that OMP_NUM_THREADS is obeyed."""
-    jobs = list(jobs)
-    allowed = min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
+def shares(count: int, most: int, threads: int) -> list[slice]:
+    """Cut `range(count)` into slices of at most `most`, and smaller if threads would be idle."""
+    return spans(count, min(most, -(-count // threads)))
+
+
+def thread_count() -> int:
+    """As many threads as NumPy's BLAS may use, so that OMP_NUM_THREADS is obeyed."""
+    return min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
+
+
+def in_threads(
+    work: Callable[[Job], Result], jobs: Iterable[Job], most: int = 32, *, uses_blas: bool = True
+) -> list[Result]:
+    """Do the jobs on up to `thread_count()` threads, and return their results in order.
+
+    If the work `uses_blas`, BLAS has only its share of the threads until the jobs are done.
+    """
+    jobs, allowed = list(jobs), thread_count()
     threads = min(allowed, len(jobs), most)
     if threads <= 1:
         return [work(job) for job in jobs]
-    with _blas().limit(limits=max(1, allowed // threads)), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, jobs))
+    with ExitStack() as stack:
+        # The limit is the whole process's, so only one caller may set it and put it back.
+        if uses_blas and _limiting.acquire(blocking=False):
+            stack.callback(_limiting.release)
+            stack.enter_context(_blas().limit(limits=allowed // threads))
+        return list(stack.enter_context(ThreadPoolExecutor(threads)).map(work, jobs))
 
 
 def in_own_thread(work: Callable[[], Result]) -> Result:

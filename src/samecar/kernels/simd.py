@@ -161,12 +161,16 @@ def multiply(_: Any, values: Any, starts: Any, top: Any, panel: Any, offset: Any
         rows = [builder.gep(values, [builder.load(place)]) for place in places]
         sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows]
         columns = cgutils.alloca_once_value(builder, _at(builder, panel, offset, _PAIRS))
+        # The calls that share a panel each fetch a part of the next one.
+        part = builder.add(builder.urem(top, top.type(LANES)), top.type(LANES))
+        ahead = builder.gep(panel, [builder.add(offset, builder.mul(part, length))])
         with cgutils.for_range(builder, runs) as run:
             first = builder.mul(run.index, pitch)
             span = first, builder.add(first, length), first.type(2)
             with cgutils.for_range_slice(builder, *span) as (k, _):
                 weights = builder.load(here := builder.load(columns), align=2)
                 builder.store(builder.gep(here, [_INT32(1)]), columns)
+                _prefetch(builder, builder.gep(ahead, [builder.mul(k, k.type(ROWS))]))
                 for row, so_far in zip(rows, sums, strict=True):
                     pair = _spread(builder, builder.load(_at(builder, row, k, _INT32), align=2))
                     more = _pair_products(builder, builder.bitcast(pair, _PAIRS), weights)
@@ -176,6 +180,13 @@ def multiply(_: Any, values: Any, starts: Any, top: Any, panel: Any, offset: Any
 
     arguments = values, starts, types.intp, panel, types.intp, types.UniTuple(types.intp, 3)
     return _emitting(types.UniTuple(_VECTOR, ROWS)(*arguments), emit)
+
+
+def _prefetch(builder: Any, pointer: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read, into_l2, as_data = _INT32(0), _INT32(2), _INT32(1)
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), to_read, into_l2, as_data])
 
 
 def _pair_products(builder: Any, left: Any, right: Any) -> Any:

@@ -22,7 +22,7 @@ WEIGHT_TRANSFORM = np.kron(_G, _G).astype(np.float32)
 """From a kernel's 9 weights to its 36 places."""
 
 _GROUP = 32
-"""So many tiles stay in the cache from their first transform to their last."""
+"""So many tiles stay in the cache from the first transform to the last."""
 
 
 @kernel

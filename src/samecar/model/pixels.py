@@ -38,7 +38,7 @@ def square_batches(
         return
     sources = listed(images) if boxes is None else cut_boxes(listed(images), boxes)
     for span in spans(len(sources), count):
-        yield np.stack(in_threads(square, sources[span], _DECODING_THREADS))
+        yield np.stack(in_threads(square, sources[span], _DECODING_THREADS, uses_blas=False))
 
 
 def cut_boxes(frames: list[ImageLike], boxes: ArrayLike) -> list[ImageLike]:

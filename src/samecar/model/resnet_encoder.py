@@ -9,9 +9,9 @@ from samecar.model.weights import Weights
 from samecar.networks import resnet_layout
 from samecar.networks.architecture import GEM_FLOOR, Architecture
 from samecar.networks.fused_resnet import FusedResNet, scale_and_shift
-from samecar.threads import in_threads, spans
+from samecar.threads import in_threads, shares, thread_count
 
-_PASSES_A_JOB = 8
+_PASSES_A_JOB = 16
 
 
 class ResNetEncoder:
@@ -36,8 +36,9 @@ class ResNetEncoder:
     def __call__(self, pixels: Pixels) -> Floats:
         if not len(pixels):
             return self(np.zeros((1, *pixels.shape[1:]), np.uint8))[:0]
-        jobs = spans(len(pixels), _PASSES_A_JOB // len(self.flips))
-        return np.concatenate(in_threads(lambda span: self._embed(np.array(pixels[span])), jobs))
+        jobs = shares(len(pixels), _PASSES_A_JOB // len(self.flips), thread_count())
+        parts = in_threads(lambda span: self._embed(np.array(pixels[span])), jobs, uses_blas=False)
+        return np.concatenate(parts)
 
     def _embed(self, pixels: Pixels) -> Floats:
         images = (normalise(image, self.levels, flip) for image in pixels for flip in self.flips)

@@ -16,7 +16,7 @@ from samecar.networks.fused_resnet import FusedResNet
 from samecar.networks.openmp import in_parallel
 from samecar.networks.pyramid import GrownPyramid
 from samecar.networks.resnet import ResNet
-from samecar.threads import spans
+from samecar.threads import shares
 
 _IMAGES_A_JOB = 8
 
@@ -58,7 +58,7 @@ class _FastResNet(ResNet):
             return super().first_maps(images)
         weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
         fused, inputs = FusedResNet(self.layout[:count], weights), _array(images)
-        parts = in_parallel(lambda span: list(fused(inputs[span])), spans(len(inputs), 4))
+        parts = in_parallel(lambda span: list(fused(inputs[span])), _jobs(inputs))
         return [
             torch.cat([_tensor(batch) for part in parts for batch in part[stage]])
             for stage in range(count)
@@ -106,7 +106,7 @@ def _convolve(images: Tensor, weight: Tensor, stride: int) -> Tensor:
     shape = convolution.output_shape(inputs)
     out = torch.empty(shape[0], shape[3], *shape[1:3], memory_format=torch.channels_last)
     outputs = _array(out)
-    jobs = spans(len(inputs), min(_IMAGES_A_JOB, -(-len(inputs) // torch.get_num_threads())))
+    jobs = _jobs(inputs)
     in_parallel(lambda span: convolution(inputs[span], out=outputs[span]), jobs)
     return out
 
@@ -121,6 +121,10 @@ def _weight_gradient(images: Floats, gradient: Floats) -> Tensor:
     taps, blocks = out.flatten(1, 2).numpy(), product(range(len(rows)), range(len(columns)))
     in_parallel(lambda at: correlate(rows[at[0]], columns[at[1]], taps, *at), blocks)
     return out.permute(0, 3, 1, 2)
+
+
+def _jobs(images: Floats) -> list[slice]:
+    return shares(len(images), _IMAGES_A_JOB, torch.get_num_threads())
 
 
 def _array(images: Tensor) -> Floats:

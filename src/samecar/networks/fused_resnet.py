@@ -12,7 +12,7 @@ from samecar.networks.resnet_layout import STEM, Block, Layer
 from samecar.threads import spans
 
 _EPSILON = 1e-5  # BatchNorm's.
-_PIXELS_AT_ONCE = 512
+_PIXELS_AT_ONCE = 1024
 """Each stage takes as many maps as make this many pixels, so that they stay in the cache."""
 
 

@@ -19,7 +19,7 @@ def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Resu
     if torch.get_num_threads() == 1:
         return list(map(work, jobs))
     if _GOMP_PARALLEL is None:
-        return in_threads(work, jobs, torch.get_num_threads())
+        return in_threads(work, jobs, torch.get_num_threads(), uses_blas=False)
     waiting, results = iter(list(enumerate(jobs))), {}
     errors: list[BaseException] = []
 
