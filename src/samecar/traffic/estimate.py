@@ -11,7 +11,7 @@ from samecar.traffic.flows import Breakdown, Columns, count_flows, count_passage
 from samecar.traffic.intervals import DAY, Intervals
 from samecar.traffic.linked import LinkedTracks
 from samecar.traffic.pairs import Pairs
-from samecar.traffic.ranges import ModelError, Tally, estimate
+from samecar.traffic.ranges import Estimate, ModelError, Tally, estimate
 from samecar.traffic.stays import Stays, first_and_last
 from samecar.traffic.table import Table
 from samecar.traffic.trips import find_movements
@@ -103,7 +103,7 @@ def estimate_traffic(
 
     legs, has_stop, trips, through, breaks = find_movements(linked, max_gap)
     error = ModelError.of(linked.tracks, legs, linked.audit)
-    trip_error = error.over(max(1.0, legs.is_matched.sum() / trips.is_matched.sum()) ** 0.5)
+    trip_error = error.for_trips(legs.is_matched.sum() / trips.is_matched.sum())
     flows = {
         "links": (legs, ~has_stop, error),
         "od": (trips, trips.first != trips.last, trip_error),
@@ -137,16 +137,17 @@ def estimate_traffic(
     else:
         tables["stays"] = first_and_last(linked)
 
-    totals = {
-        "legs": _total(legs, error, len(start)),
-        "trips": _total(trips, trip_error, len(start)),
-        "through": _total(through, trip_error, len(start)),
-    }
-    matched, count = totals["legs"]["matched"], totals["legs"]["count"]
+    matched, count, low, high = all_legs = _total(legs, error, len(start) - 1)
+    # Each passage either begins a trip or ends a leg.
+    all_trips = [len(start) - each for each in (matched, count, high, low)]
+    all_through = _total(through, trip_error, all_trips[-1])
+    totals = {"legs": all_legs, "trips": all_trips, "through": all_through}
     right = np.clip(legs.probability[legs.is_matched].sum() + error.mean * matched, 0, matched)
     return Traffic(
         tables={name: Table(tables[name], zone) for name in TABLE_NAMES if name in tables},
-        totals=totals,
+        totals={
+            name: dict(zip(Estimate._fields, each, strict=True)) for name, each in totals.items()
+        },
         profiles={name: Table(columns, zone) for name, columns in profiles.items()},
         step=step,
         period=(float(start[0]), float(start[-1])),
@@ -168,6 +169,6 @@ def _by(intervals: Intervals) -> Breakdown:
     return Breakdown("interval_start", intervals.of_track, intervals.starts)
 
 
-def _total(pairs: Pairs, error: ModelError, most: int) -> dict[str, int]:
+def _total(pairs: Pairs, error: ModelError, most: int) -> list[int]:
     counts = estimate(Tally.of(pairs, np.zeros(len(pairs), np.int64), 1), error, most)
-    return {name: int(each[0]) for name, each in counts._asdict().items()}
+    return [int(each[0]) for each in counts]

@@ -50,6 +50,7 @@ def count_flows(
     # No more can go from one camera to another than either of them saw.
     alike = group(camera, *(part.of_track for part in by))[1]
     most = np.minimum(np.bincount(alike)[alike[firsts]], np.bincount(camera)[destination[examples]])
+    error = error.between(origin[examples], destination[examples])
     counts = estimate(Tally.of(pairs, groups, len(examples)), error, most)
 
     # Every sample's legs are timed, since the linked ones lean towards the usual time.

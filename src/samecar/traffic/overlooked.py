@@ -8,6 +8,7 @@ signals also give an excess, so it only widens ranges and never moves an estimat
 
 import numpy as np
 
+from samecar.arrays import Doubles
 from samecar.data.tracks import Tracks
 from samecar.traffic.pairs import Pairs, group
 from samecar.traffic.quantiles import Quantiles
@@ -18,8 +19,8 @@ _FEWEST_LEGS = 8
 _WITHIN, _MARGIN, _FLANK = 0.7, 0.5, 3.0
 
 
-def overlooked_legs(tracks: Tracks, legs: Pairs) -> float:
-    """Return the excess over chance, or 0 if it is under one standard deviation."""
+def overlooked_legs(tracks: Tracks, legs: Pairs) -> tuple[float, Doubles]:
+    """Return the excess for each leg that the model believes in: in all, and by pair of cameras."""
     camera, start = tracks.camera, tracks.start
     examples, links = group(camera[legs.first], camera[legs.last])
     seconds = start[legs.last] - start[legs.first]
@@ -31,14 +32,23 @@ def overlooked_legs(tracks: Tracks, legs: Pairs) -> float:
     busy = np.flatnonzero((quantile.weight >= _FEWEST_LEGS) & (origin != destination))
     rows_of = np.split(np.argsort(camera, kind="stable"), np.bincount(camera).cumsum())
 
-    checked, pairs = legs.is_in[1 : 1 + _SAMPLES_CHECKED], np.zeros(5)
+    checked, pairs = legs.is_in[1 : 1 + _SAMPLES_CHECKED], np.zeros((len(examples), 5))
     for has in checked:
         is_end, is_beginning = np.ones((2, len(tracks)), bool)
         is_end[legs.first[has]] = is_beginning[legs.last[has]] = False
         for link in busy:
             here, there = rows_of[origin[link]], rows_of[destination[link]]
             ends, beginnings = start[here[is_end[here]]], start[there[is_beginning[there]]]
-            pairs += np.diff(np.searchsorted(beginnings, edges[link, :, None] + ends).sum(axis=1))
-    before, _, within, _, after = pairs / len(checked)
+            earlier = np.searchsorted(beginnings, edges[link, :, None] + ends)
+            pairs[link] += np.diff(earlier.sum(axis=1))
+    pairs /= len(checked)
+    by_link = np.zeros((len(tracks.camera_names),) * 2)
+    by_link[origin, destination] = _excess(pairs) / quantile.weight
+    return float(_excess(pairs.sum(axis=0)) / max(quantile.weight.sum(), 1)), by_link
+
+
+def _excess(pairs: Doubles) -> Doubles:
+    """The pairs in the window beyond what its flanks predict, or 0 if chance would explain them."""
+    before, _, within, _, after = pairs.T
     chance = (before + after) / (2 * _FLANK)
-    return float((within - chance) / _WITHIN) if within - chance > 1 + chance**0.5 else 0.0
+    return np.where(within - chance > 1 + chance**0.5, (within - chance) / _WITHIN, 0)

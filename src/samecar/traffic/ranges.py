@@ -32,37 +32,50 @@ class ModelError(NamedTuple):
     """By how much the share of linked legs that are right exceeds what it believes."""
     deviation: float
     """The standard deviation of that."""
-    overlooked: float
+    overlooked: float | Doubles
     """Legs that no sample has, at most, for each leg that it believes in."""
+    overlooked_by_link: Doubles | None = None
 
     @classmethod
     def of(cls, tracks: Tracks, legs: Pairs, audit: Sequence[tuple[float, bool]]) -> "ModelError":
-        """Start from a prior that grows with the model's doubt, and update it with judged legs."""
+        """Judge the model by its own doubt, by how its trips end, and by a person's verdicts."""
         believed, expected = legs.probability[legs.is_matched], max(legs.probability.sum(), 1)
         # A model that is unsure of its legs also ends trips that really go on.
         false_ends = min(1.0, _FALSE_ENDS_BY_DOUBT * (1 - believed.sum() / expected))
-        ends = len(tracks) - expected
-        overlooked = (
-            min(ends, math.hypot(false_ends * ends, overlooked_legs(tracks, legs))) / expected
-        )
-        prior = (_LEAST_ERROR + _ERROR_BY_DOUBT * (1 - believed).sum() / max(len(believed), 1)) ** 2
-        if not audit:
-            return cls(0.0, prior**0.5, overlooked)
-        probability, is_right = np.array(audit, float).T
-        surprise = is_right - probability
-        variance = max(surprise.var(), (probability * (1 - probability)).mean())
-        noise = max(variance, _LEAST_VERDICT_VARIANCE) / len(audit)
-        # Verdicts far outside the prior show that it was too narrow.
-        prior = max(prior, surprise.mean() ** 2 - noise)
-        trust = prior / (prior + noise)
-        # Legs that were judged are already put right.
-        unjudged = max(0.0, 1 - len(audit) / max(len(believed), 1))
-        mean, deviation = trust * surprise.mean(), (trust * noise) ** 0.5
-        return cls(unjudged * mean, unjudged * deviation, overlooked)
+        by_doubt = false_ends * (len(tracks) - expected) / expected
+        in_all, by_link = overlooked_legs(tracks, legs)
+        mean, deviation = _error_of_precision(believed, audit)
+        return cls(mean, deviation, math.hypot(by_doubt, in_all), np.hypot(by_doubt, by_link))
 
-    def over(self, legs: float) -> "ModelError":
-        """The error for chains of this many legs. A wrong leg moves a trip, and removes none."""
-        return ModelError(0.0, legs * math.hypot(self.mean, self.deviation, self.overlooked), 0.0)
+    def between(self, origin: Ints, destination: Ints) -> "ModelError":
+        """The error for groups that each lie between these cameras."""
+        if self.overlooked_by_link is None:
+            return self
+        return ModelError(self.mean, self.deviation, self.overlooked_by_link[origin, destination])
+
+    def for_trips(self, legs_a_trip: float) -> "ModelError":
+        """A wrong or missed leg moves a trip from one cell to others, so it may go either way."""
+        by_leg = math.hypot(self.mean, self.deviation, float(self.overlooked) / Z)
+        return ModelError(0.0, max(legs_a_trip, 1) * by_leg, 0.0)
+
+
+def _error_of_precision(
+    believed: Doubles, audit: Sequence[tuple[float, bool]]
+) -> tuple[float, float]:
+    """Update a normal prior, which widens with the model's doubt, by the legs that were judged."""
+    prior = (_LEAST_ERROR + _ERROR_BY_DOUBT * (1 - believed).sum() / max(len(believed), 1)) ** 2
+    if not audit:
+        return 0.0, prior**0.5
+    probability, is_right = np.array(audit, float).T
+    surprise = is_right - probability
+    variance = max(surprise.var(), (probability * (1 - probability)).mean())
+    noise = max(variance, _LEAST_VERDICT_VARIANCE) / len(audit)
+    # Verdicts far outside the prior show that it was too narrow.
+    prior = max(prior, surprise.mean() ** 2 - noise)
+    trust = prior / (prior + noise)
+    # Legs that were judged are already put right.
+    unjudged = max(0.0, 1 - len(audit) / max(len(believed), 1))
+    return unjudged * trust * surprise.mean(), unjudged * (trust * noise) ** 0.5
 
 
 class Tally(NamedTuple):
