@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
 
 from samecar.arrays import Doubles, Ints, Mask, Texts
 
@@ -20,7 +19,8 @@ CONFIDENT, POSSIBLE = 0.6, 0.25
 MIN_SIDE = 32
 """The pixels on its longer side below which a vehicle is too small to re-identify."""
 
-_SAME_IOU, _NESTED_IOU, _NESTED = 0.55, 0.35, 0.9
+NESTED = 0.9
+"""The share of a box that must lie in another for it to count as inside."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +57,20 @@ class Detections:
         boxes = (self.boxes / np.tile(old, 2)).clip(0, 1) * np.tile(new, 2)
         return replace(self, boxes=boxes)
 
-    def merged(self) -> "Detections":
+    def merged(self, same_iou: float = 0.55) -> "Detections":
         """Non-maximum suppression with box voting: one mean box for each vehicle, best first."""
-        ranked = self[np.argsort(-self.scores, kind="stable")]
-        overlap, inside = iou(ranked.boxes, ranked.boxes), covered(ranked.boxes, ranked.boxes)
-        is_same = overlap > _SAME_IOU
-        is_part = (overlap > _NESTED_IOU) & (np.maximum(inside, inside.T) > _NESTED)
-        is_kept = np.ones(len(self), bool)
-        for row, duplicates in enumerate(np.triu(is_same | is_part, 1)):
-            if is_kept[row]:
-                is_kept &= ~duplicates
-        is_kept &= overlap.diagonal() > 0
-        votes = (is_same * overlap**2 * ranked.scores**2)[is_kept]
-        return replace(ranked[is_kept], boxes=votes @ ranked.boxes / votes.sum(1, keepdims=True))
+        import torch
+        from torchvision.ops import nms
+
+        found = self[(sides(self.boxes) > 0).all(1)]
+        kept = found[nms(torch.tensor(found.boxes), torch.tensor(found.scores), same_iou).numpy()]
+        # A box that lies within a better one of not much greater size is a part of the same vehicle.
+        inside, overlap = covered(kept.boxes, kept.boxes), iou(kept.boxes, kept.boxes)
+        is_nested = (np.maximum(inside, inside.T) > NESTED) & (overlap > same_iou - 0.2)
+        kept = kept[~np.triu(is_nested, 1).any(0)]
+        overlap = iou(kept.boxes, found.boxes)
+        votes = (overlap > same_iou) * (overlap * found.scores) ** 2
+        return replace(kept, boxes=votes @ found.boxes / votes.sum(1, keepdims=True))
 
 
 def sides(boxes: Doubles) -> Doubles:
@@ -99,6 +100,8 @@ def agreement(found: Detections, wanted: Detections, min_width: float) -> Ints:
 
     All confident boxes are matched first, so a pair on both sides of the limit is no error.
     """
+    from scipy.optimize import linear_sum_assignment
+
     ours, theirs = (each.boxes[each.scores >= CONFIDENT] for each in (found, wanted))
     is_match = iou(ours, theirs) >= 0.5
     rows, columns = linear_sum_assignment(is_match, maximize=True)
@@ -114,6 +117,7 @@ def f1(counts: Ints | Doubles) -> float:
 
 
 def _intersections(first: Doubles, second: Doubles) -> Doubles:
-    low = np.maximum(first[:, None, :2], second[:, :2])
-    shared = (np.minimum(first[:, None, 2:], second[:, 2:]) - low).clip(0)
-    return shared[..., 0] * shared[..., 1]
+    left, top, right, bottom = first.T[..., None]
+    width = np.minimum(right, second[:, 2]) - np.maximum(left, second[:, 0])
+    height = np.minimum(bottom, second[:, 3]) - np.maximum(top, second[:, 1])
+    return np.maximum(width, 0) * np.maximum(height, 0)

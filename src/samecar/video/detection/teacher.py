@@ -15,6 +15,7 @@ from samecar.networks.hardware import Hardware
 from samecar.networks.telemetry import no_telemetry
 from samecar.video.detection.boxes import (
     CLASSES,
+    NESTED,
     PERSON,
     POSSIBLE,
     UNNAMED,
@@ -34,8 +35,9 @@ _NAMES = (
 )
 _PEOPLE = {"person", "pedestrian", "people", "rider", "bicycle"}
 _LIKELY, _CARRIED, _FILLS = 0.4, 0.2, 0.3
+_TRACE = 0.05
 _EPSILON = 1e-5  # Frozen BatchNorm's.
-_CROP_SIDE, _MARGIN, _GREY = 128, 24, 114
+_CROP_SIDE, _MARGIN, _GREY = 96, 48, 114
 
 
 class Teacher:
@@ -60,7 +62,7 @@ class Teacher:
         # A real phone or suitcase is with a person, and a wrongly named part is inside a vehicle.
         is_carried = (covered(boxes, boxes[human > _LIKELY]) > _CARRIED).any(1)
         found = found[(found.scores >= POSSIBLE) & ~((labels == UNNAMED) & is_carried)].merged()
-        is_part = (covered(found.boxes, found.boxes) > 0.9).sum(1) > 1
+        is_part = (covered(found.boxes, found.boxes) > NESTED).sum(1) > 1
         return found[~(is_part & (found.labels == UNNAMED))].resized((1, 1), image.shape[1::-1])
 
     def classify(self, crop: Image.Image) -> str | None:
@@ -74,12 +76,13 @@ class Teacher:
             boxes, scores = self._predict(image)
             inner = _MARGIN + np.array([[0, 0, *view.size]])
             fills = iou(boxes * np.tile(image.shape[1::-1], 2), inner) > _FILLS
+            has_rider = scores[:, CLASSES.index("motorcycle")].max() > _TRACE
             scores = scores * fills
             best = scores[scores[:, :UNNAMED].sum(1).argmax(), :UNNAMED]
             if best.sum() > _LIKELY:
                 return CLASSES[best.argmax()]
             if scores[:, -1].max() > _LIKELY:
-                return PERSON
+                return None if has_rider else PERSON
         return None
 
     def _predict(self, image: Pixels) -> tuple[Doubles, Doubles]:

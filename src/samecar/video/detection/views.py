@@ -5,8 +5,9 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image
 
-from samecar.video.detection.boxes import Detections, sides
+from samecar.video.detection.boxes import CLASSES, CONFIDENT, UNNAMED, Detections, sides
 from samecar.video.frames import Frame, Size
 
 if TYPE_CHECKING:
@@ -48,3 +49,16 @@ def detect_tiled(teacher: "Teacher", frame: Frame) -> Detections:
         is_cut = (abs(found.boxes - edges) < _CUT_PIXELS) & (edges != [0, 0, *size])
         parts.append(found[~is_cut.any(1)].resized(size, frame.size))
     return Detections.concatenate(parts).merged()
+
+
+def detect_still(teacher: "Teacher", frame: Frame) -> Detections:
+    """Return the confident boxes, largest first. With no motion to go by, each must be named."""
+    found = detect_tiled(teacher, frame)
+    found = found[found.scores >= CONFIDENT]
+    is_vehicle = found.labels != UNNAMED
+    for row in np.flatnonzero(~is_vehicle):
+        name = teacher.classify(Image.fromarray(frame.rgb()).crop(tuple(found.boxes[row])))
+        if name in CLASSES:
+            is_vehicle[row], found.labels[row] = True, CLASSES.index(name)
+    found = found[is_vehicle]
+    return found[np.argsort(-sides(found.boxes).prod(1), kind="stable")]

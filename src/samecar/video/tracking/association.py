@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samecar.arrays import Ints
+from samecar.arrays import Doubles, Ints
 from samecar.errors import needs_extra
 from samecar.video.detection.boxes import CONFIDENT, Detections
 
@@ -38,6 +38,8 @@ class Association:
     def update(self, found: Detections, seconds: float) -> Ints:
         """Return each box's number. It is -1 in a vehicle's first frame, and for stray boxes."""
         step, self._seconds = seconds - self._seconds, seconds
+        if not (len(found) or self._tracker.tracks):
+            return np.empty(0, np.int64)
         # Longer gaps are left to joining, which also compares appearance.
         self._tracker.maximum_time_without_update = min(max(_PATIENCE, 2.5 * step), _MAX_PATIENCE)
         boxes = supervision.Detections(
@@ -48,7 +50,7 @@ class Association:
         numbers[tracked.class_id] = tracked.tracker_id
         return numbers
 
-    def first_box(self, box: np.ndarray, earlier: Detections) -> int | None:
-        """Say which of the last frame's unnumbered boxes began the track that now has `box`."""
-        overlaps = self._tracker.iou.compute(box[None], earlier.boxes)[0]
-        return int(overlaps.argmax()) if overlaps.any() else None
+    def nearest(self, box: Doubles, others: Doubles) -> int | None:
+        """Say which of the other boxes the tracker would match with `box`, if any."""
+        overlaps = self._tracker.iou.compute(box[None], others)[0]
+        return int(overlaps.argmax()) if (overlaps >= _LEAST_IOU).any() else None

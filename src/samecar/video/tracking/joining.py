@@ -14,7 +14,7 @@ _MOVING_WAIT, _STANDING_WAIT = 4.0, 300.0
 _STANDING_SPEED = 0.1
 """In box sizes a second."""
 _LEAST_SIMILARITY = 0.8
-_MAX_SIZE_RATIO = 2.2
+_MAX_SIZE_RATIO, _MAX_OVERLAP = 2.2, 0.3
 
 
 def wait_for(lost: Tracklet) -> float:
@@ -41,7 +41,8 @@ def earlier_part(new: Tracklet, candidates: list[Tracklet]) -> Tracklet | None:
 def _position_error(old: Tracklet, new: Tracklet) -> float:
     """How far `new` begins from where `old` should then be. One is the most that is believable."""
     gap = new.start - old.end
-    if gap <= 0:
+    # For a moment, a long vehicle's front and back may have a box each.
+    if gap < -_MAX_OVERLAP or new.start <= old.start or new.end <= old.end:
         return np.inf
     before, old_size = old.motion(old.end - PROBATION, old.end)
     after, new_size = new.motion(new.start, new.start + PROBATION)

@@ -12,11 +12,13 @@ from samecar.video.detection.boxes import CONFIDENT, MIN_SIDE, centres, sides
 from samecar.video.frames import Frame
 from samecar.video.shots import box_quality
 from samecar.video.track import Track
+from samecar.video.tracking.association import Association
+from samecar.video.tracking.joining import PROBATION, earlier_part, wait_for
 from samecar.video.tracking.motion import MotionGate
 from samecar.video.tracking.pace import Pace
 from samecar.video.tracking.region import Region
 from samecar.video.tracking.screening import is_too_small, vehicle_class
-from samecar.video.tracking.tracklet import Row, Tracklet
+from samecar.video.tracking.tracklet import Row, Tracklet, rows_of
 
 _DARK = 45
 
@@ -37,14 +39,12 @@ class Tracker:
         rate: float | None = None,
         region: ArrayLike | None = None,
     ) -> None:
-        from samecar.video.tracking.association import Association
-
         self._detector, self._camera, self._per_track = detector, camera, per_track
         self._region = None if region is None else Region.of(region)
         self._pace, self._gate = Pace(rate), MotionGate(self._region)
         self._association = Association()
         self._found = Detections.empty()
-        self._unnumbered: tuple[Frame, Detections] | None = None
+        self._newcomers: list[Row] = []
         self._active: dict[int, Tracklet] = {}
         self._lost: dict[Tracklet, float] = {}
         self._ids = count(1)
@@ -76,7 +76,7 @@ class Tracker:
 
     def notes(self) -> list[str]:
         """Return what the user should know about the result so far, as sentences."""
-        notes, counts = [], self.counts
+        notes, counts = self._detector.notes(self._camera), self.counts
         if counts["small"] > counts["kept"] / 4:
             notes.append(
                 f"{counts['small']:,} of {counts['small'] + counts['kept']:,} tracks were left "
@@ -90,45 +90,58 @@ class Tracker:
         return notes
 
     def _follow(self, frame: Frame, numbers: Ints) -> None:
-        """Add each numbered box to its tracklet."""
-        found, top_speed = self._found, 0.0
+        """Add each numbered box to its tracklet, and plan the next look."""
+        found, rows = self._found, rows_of(frame, self._found)
         qualities = box_quality(found.boxes, frame.size) * found.scores
-        sizes = np.maximum(sides(found.boxes), 1)
-        is_large = sizes.max(1) >= MIN_SIDE
-        for index in np.flatnonzero(numbers >= 0):
-            box = found.boxes[index]
-            tracklet = self._active.get(numbers[index]) or self._begin(numbers[index], box)
-            if tracklet.rows and is_large[index]:
-                moved = abs(centres(box - tracklet.rows[-1].box)) / sizes[index]
-                top_speed = max(top_speed, moved.max() / (frame.seconds - tracklet.end))
-            tracklet.add(_row(frame, found, index))
-            tracklet.shots.offer(frame, box, qualities[index])
-        is_newcomer = (numbers < 0) & (found.scores >= CONFIDENT)
-        self._unnumbered = frame, found[is_newcomer]
-        self._pace.looked(frame.seconds, top_speed, has_newcomer=(is_newcomer & is_large).any())
+        before, elapsed = found.boxes.copy(), np.ones(len(found))
+        for index in np.flatnonzero(numbers >= 0).tolist():
+            number, row = int(numbers[index]), rows[index]
+            tracklet = self._active.get(number) or self._begin(number, row)
+            if tracklet.heading.turns_back(row.seconds, row.box.tolist()):
+                later = tracklet.split()
+                self._lose(number)
+                tracklet = self._active[number] = later
+            if tracklet.rows:
+                before[index], elapsed[index] = tracklet.rows[-1].box, row.seconds - tracklet.end
+            tracklet.add(row)
+            tracklet.shots.offer(frame, row.box, qualities[index])
 
-    def _begin(self, number: int, box: np.ndarray) -> Tracklet:
+        sizes = np.maximum(sides(found.boxes), 1)
+        speeds = (abs(centres(found.boxes - before)) / sizes).max(1) / np.maximum(elapsed, 1e-3)
+        matters = (sizes.max(1) >= MIN_SIDE) & (found.scores >= CONFIDENT)
+        self._newcomers = [rows[index] for index in np.flatnonzero(numbers < 0)]
+        self._pace.looked(
+            frame.seconds, speeds[matters].max(initial=0), has_newcomer=(numbers[matters] < 0).any()
+        )
+
+    def _begin(self, number: int, row: Row) -> Tracklet:
+        """Start a tracklet, with the box of the frame before, which had no number yet."""
         tracklet = self._active[number] = Tracklet(self._per_track)
-        if self._unnumbered:
-            frame, earlier = self._unnumbered
-            if (index := self._association.first_box(box, earlier)) is not None:
-                tracklet.add(_row(frame, earlier, index))
+        earlier = np.reshape([each.box for each in self._newcomers], (-1, 4))
+        if (index := self._association.nearest(row.box, earlier)) is not None:
+            tracklet.add(self._newcomers[index])
         return tracklet
 
     def _review(self, now: float, alive: set[int]) -> None:
-        """Join new tracklets to lost ones, and set aside those that the tracker gave up."""
-        from samecar.video.tracking.joining import PROBATION, earlier_part, wait_for
+        """Set aside the tracklets that the tracker gave up, and join new ones to those."""
+        for number in [number for number in self._active if number not in alive]:
+            self._lose(number)
+        for number, tracklet in self._active.items():
+            if now - tracklet.start >= PROBATION:
+                self._active[number] = self._joined(tracklet)
 
-        for number, tracklet in list(self._active.items()):
-            if tracklet.is_new and (now - tracklet.start >= PROBATION or number not in alive):
-                tracklet.is_new = False
-                if earlier := earlier_part(tracklet, list(self._lost)):
-                    del self._lost[earlier]
-                    earlier.extend(tracklet)
-                    tracklet = self._active[number] = earlier
-            if number not in alive:
-                del self._active[number]
-                self._lost[tracklet] = tracklet.end + wait_for(tracklet) + PROBATION
+    def _lose(self, number: int) -> None:
+        tracklet = self._joined(self._active.pop(number))
+        self._lost[tracklet] = tracklet.end + wait_for(tracklet) + PROBATION
+
+    def _joined(self, tracklet: Tracklet) -> Tracklet:
+        """Return the whole of which a new tracklet is the later part, or else the tracklet."""
+        is_new, tracklet.is_new = tracklet.is_new, False
+        if not (is_new and (earlier := earlier_part(tracklet, list(self._lost)))):
+            return tracklet
+        del self._lost[earlier]
+        earlier.extend(tracklet)
+        return earlier
 
     def _release(self, now: float) -> list[Track]:
         ended = [tracklet for tracklet, until in self._lost.items() if until <= now]
@@ -145,8 +158,3 @@ class Tracker:
         if tracklet.id is None and (name := vehicle_class(tracklet, self._detector)):
             tracklet.id, tracklet.vehicle_class = next(self._ids), name
         return tracklet.id is not None
-
-
-def _row(frame: Frame, found: Detections, index: int) -> Row:
-    box, score, label = found.boxes[index].copy(), found.scores[index], found.labels[index]
-    return Row(frame.seconds, frame.number, box, float(score), int(label))

@@ -1,18 +1,23 @@
 """A track while it is being built."""
 
 from bisect import bisect_left, bisect_right
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from samecar.arrays import Doubles
-from samecar.video.detection.boxes import CLASSES, centres, sides
+from samecar.video.detection.boxes import CLASSES, Detections, centres, covered, sides
+from samecar.video.frames import Frame
 from samecar.video.shots import BestShots
 from samecar.video.track import Track
+from samecar.video.tracking.heading import Heading
 
 _STILL = 0.08
 """Movement below this share of a box's side is taken for the detector's jitter."""
+_INSIDE = 0.6
 _MAX_ROWS = 4000
+_time = attrgetter("seconds")
 
 
 class Row(NamedTuple):
@@ -23,6 +28,19 @@ class Row(NamedTuple):
     box: Doubles
     score: float
     label: int
+    is_inside: bool
+    """Whether the box lies mostly within a larger one."""
+
+
+def rows_of(frame: Frame, found: Detections) -> list[Row]:
+    """Make a row of each box. None holds on to the frame or to the others."""
+    areas = sides(found.boxes).prod(1)
+    is_inside = ((covered(found.boxes, found.boxes) > _INSIDE) & (areas[:, None] < areas)).any(1)
+    columns = found.scores.tolist(), found.labels.tolist(), is_inside.tolist()
+    return [
+        Row(frame.seconds, frame.number, box.copy(), *rest)
+        for box, *rest in zip(found.boxes, *columns, strict=True)
+    ]
 
 
 class Tracklet:
@@ -35,6 +53,7 @@ class Tracklet:
         self.total_score = 0.0
         self.longest_side = 0.0
         self.votes = np.zeros(len(CLASSES))
+        self.heading = Heading()
         self.is_new = True
         """Whether it has still to be compared with the tracks that were lost."""
         self.id: int | None = None
@@ -68,6 +87,15 @@ class Tracklet:
             del self.rows[1::2]
         self.rows.append(row)
 
+    def split(self) -> "Tracklet":
+        """Give up the rows since the track last advanced, as the start of another."""
+        later = Tracklet(self.shots.count)
+        kept = max(1, bisect_right(self.rows, self.heading.last_advance, key=_time))
+        for row in self.rows[kept:]:
+            later.add(row)
+        del self.rows[kept:]
+        return later
+
     def extend(self, later: "Tracklet") -> None:
         """Take over a later part of the same vehicle's track."""
         self.rows += [row for row in later.rows if row.seconds > self.end]
@@ -76,11 +104,12 @@ class Tracklet:
         self.total_score += later.total_score
         self.longest_side = max(self.longest_side, later.longest_side)
         self.votes += later.votes
+        self.heading = later.heading
 
     def motion(self, start: float, end: float) -> tuple[Doubles, Doubles]:
         """Return the velocity in pixels a second, and the largest width and height, in a period."""
-        first = bisect_right(self.rows, start, key=lambda row: row.seconds) - 1
-        last = bisect_left(self.rows, end, key=lambda row: row.seconds)
+        first = bisect_right(self.rows, start, key=_time) - 1
+        last = bisect_left(self.rows, end, key=_time)
         rows = self.rows[max(first, 0) : last + 1]
         boxes = np.array([row.box for row in rows])
         travel = centres(boxes[-1]) - centres(boxes[0])
@@ -94,5 +123,5 @@ class Tracklet:
     def to_track(self) -> Track:
         assert self.id is not None
         assert self.vehicle_class is not None
-        seconds, frames, boxes, scores, _ = map(np.array, zip(*self.rows, strict=True))
+        seconds, frames, boxes, scores, *_ = map(np.array, zip(*self.rows, strict=True))
         return Track(self.id, frames, seconds, boxes, scores, self.shots.best(), self.vehicle_class)

@@ -1,0 +1,46 @@
+"""One round of training, planned apart from its running so that it can run in the background."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from samecar.networks.hardware import Hardware
+from samecar.video.detection.camera import Camera
+from samecar.video.detection.examples import Example
+from samecar.video.detection.planning import MOST_PICTURES, step_count
+from samecar.video.detection.student import Student
+from samecar.video.detection.training import distil
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The examples to train on, each with the student's pixels for it, and which are new."""
+
+    examples: list[tuple[Example, int, bool]]
+    cameras: dict[str, int]
+    student: Student | None
+    hardware: Hardware
+
+    @classmethod
+    def plan(
+        cls, cameras: Mapping[str, Camera], student: Student | None, hardware: Hardware
+    ) -> "Lesson":
+        """Take an equal share of each camera's latest examples."""
+        seen = {name: camera for name, camera in cameras.items() if camera.examples}
+        examples = [
+            (example, camera.pixels, age < camera.unlearned)
+            for camera in seen.values()
+            for age, example in enumerate(camera.examples[::-1][: MOST_PICTURES // len(seen) + 1])
+        ]
+        pixels = {name: camera.pixels for name, camera in seen.items()}
+        return cls(examples, (student.cameras if student else {}) | pixels, student, hardware)
+
+    def run(self, seed: int = 0) -> Student:
+        """Train on all the examples, with the new ones in about half of the windows or more."""
+        old, new = (
+            [example.picture(pixels) for example, pixels, is_new in self.examples if is_new == kind]
+            for kind in (False, True)
+        )
+        pictures = old + new * max(1, len(old) // len(new))
+        start = self.student.network if self.student else None
+        network = distil(start, pictures, step_count(len(new)), self.hardware, seed)
+        return Student(network, self.cameras, self.hardware)
