@@ -13,7 +13,7 @@ class InputError(SamecarError, ValueError):
 
 
 class TrainingError(SamecarError):
-    """Training cannot go on with this data, and has stopped rather than save a bad model."""
+    """Training failed on this data, and stopped without saving a model."""
 
 
 class MissingExtraError(SamecarError, ImportError):

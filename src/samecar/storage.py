@@ -21,12 +21,6 @@ Record = TypeVar("Record", bound=BaseModel)
 RUN_MARKER = ".samecar"
 
 
-def check_out(path: Path, suffix: str) -> None:
-    """Refuse a wrong name for a result's file, before the work that makes it."""
-    if path.suffix.lower() != suffix or path.is_dir():
-        raise InputError(f"{path}: --out must name a file that ends in {suffix}.")
-
-
 def read_text(path: Path) -> str:
     """Read a user's text file, in UTF-8, UTF-16 or Windows-1252."""
     from ftfy import guess_bytes  # It takes a while to import.

@@ -18,8 +18,8 @@ for _module in pkgutil.iter_modules(__path__):
 
 
 def main() -> None:
-    """Run a command. What the user can put right is one message and exit code 2."""
-    # Python would search all that torch's import makes for garbage, over and over and at exit.
+    """Run a command. An error that the user can fix is one message, with exit code 2."""
+    # Importing torch makes many long-lived objects, which the collector would scan repeatedly.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -33,5 +33,5 @@ def main() -> None:
         sys.exit(2)
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
-            print("\nStopped. Repeat the same command to go on.", file=sys.stderr)
+            print("\nStopped. Repeat the same command to resume.", file=sys.stderr)
         raise

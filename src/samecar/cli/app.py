@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 app = typer.Typer(
-    help="Find the same vehicle across your cameras, without labels.",
+    help="Vehicle re-identification: find the same vehicle across your cameras, without labels.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -17,12 +17,18 @@ DATA_HELP = "A folder of crops, a benchmark's root, or a CSV with a path column.
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA_HELP)]
 ModelName = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A run or model folder, or a timm/ name.")
+    str,
+    typer.Argument(
+        metavar="MODEL", help="A run or model folder, or a timm name such as timm/resnet18.tv_in1k."
+    ),
 ]
 Pattern = Annotated[
     str | None, typer.Option(help="The folder's layout, such as '{camera}/{track}/*.jpg'.")
 ]
-Split = Annotated[str | None, typer.Option(metavar="NAME", help="Only this split or test set.")]
+Split = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Use only this split, such as train or test_1600."),
+]
 GalleryFolder = Annotated[
     Path, typer.Option("--gallery", metavar="DIR", help="The gallery's folder.")
 ]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from samecar.cli.app import Data, Pattern, Split, app
+from samecar.cli.app import Data, Device, Pattern, Split, app
 from samecar.cli.learn import Assignments, Config, Minutes, Seed
 
 
@@ -22,13 +22,23 @@ def viewpoints(
     detector: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder that train-detector wrote.")
     ] = None,
-    bins: Annotated[int, typer.Option(min=1, max=180, help="The number of orientations.")] = 18,
+    bins: Annotated[
+        int, typer.Option(min=1, max=180, help="How many orientation bins to use.")
+    ] = 18,
+    device: Device = None,
 ) -> None:
-    """Write each crop's angle, orientation and yaw, with a contact sheet to check them by."""
+    """Estimate from which side each crop shows its vehicle. Writes a CSV and a contact sheet."""
     from samecar.workflows import viewpoints as workflow
 
     workflow.viewpoints(
-        data, out, pattern=pattern, split=split, boxes=boxes, detector=detector, bins=bins
+        data,
+        out,
+        pattern=pattern,
+        split=split,
+        boxes=boxes,
+        detector=detector,
+        bins=bins,
+        device=device,
     )
 
 
@@ -44,17 +54,20 @@ def train_detector(
     start: Annotated[
         str | None,
         typer.Option(
-            "--from", metavar="DIR", help="Start from this detector, or 'imagenet', not from ours."
+            "--from",
+            metavar="DIR",
+            help="A detector to fine-tune, or 'imagenet'. By default, the built-in one.",
         ),
     ] = None,
     minutes: Minutes = None,
     seed: Seed = None,
     config: Config = None,
     assignments: Assignments = None,
+    device: Device = None,
 ) -> None:
-    """Tune the detector of windows, mirrors and lights on your own boxes."""
+    """Fine-tune the detector of windows, mirrors and lights on your own boxes."""
     from samecar.settings import from_user, given
     from samecar.workflows import train_detector as workflow
 
     chosen = from_user(config, assignments or []) | given(minutes=minutes, seed=seed)
-    workflow.train_detector(boxes, out, images=images, start=start, settings=chosen)
+    workflow.train_detector(boxes, out, images=images, start=start, settings=chosen, device=device)

@@ -27,9 +27,10 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Crops:
-    """One row an image. A column is None where no row has it, and "" marks an unknown cell.
+    """An immutable table of images, with one row for each and a NumPy array for each column.
 
-    IDs are the user's own text. Time is in seconds since 1970 UTC, or NaN.
+    A column is None if no row has a value. Otherwise an unknown cell is "" or NaN. IDs are the
+    user's own text, and times are seconds since 1970 UTC.
     """
 
     root: Path
@@ -63,6 +64,7 @@ class Crops:
 
     @property
     def files(self) -> list[Path]:
+        """The path of each image, joined to `root`."""
         return [self.root / path for path in self.paths]
 
     def take(self, rows: Ints | Mask) -> "Crops":
@@ -76,9 +78,11 @@ class Crops:
         return replace(self, vehicle=None, extra={})
 
     def vehicle_codes(self) -> Ints | None:
+        """Number the vehicles from 0, with -1 for unknown."""
         return None if self.vehicle is None else codes(name or None for name in self.vehicle)
 
     def camera_codes(self) -> Ints | None:
+        """Number the cameras from 0, with -1 for unknown."""
         return None if self.camera is None else codes(name or None for name in self.camera)
 
     def track_codes(self) -> Ints | None:

@@ -68,7 +68,7 @@ def to_square(image: Image.Image, size: int) -> Pixels:
 
 
 def check_image(path: Path) -> None:
-    """Raise if a file is no whole image. One that begins and ends rightly is not decoded."""
+    """Raise if a file is not a complete image. It is decoded only if its ends look wrong."""
     with opened(path) as file:
         image = _read_header(file)
         if ending := _ENDINGS.get(image.format or ""):
@@ -80,7 +80,7 @@ def check_image(path: Path) -> None:
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    """Open an image's file. Whatever goes wrong in the block is put down to that image."""
+    """Open an image's file. Any error in the block is reported as that image's."""
     with _explained(path), path.open("rb") as file:
         yield file
 

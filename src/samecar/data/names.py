@@ -2,13 +2,19 @@
 
 import re
 import unicodedata
+from string import ascii_letters, digits
 
-# Control characters other than white space, and Unicode's Default_Ignorable_Code_Point.
+# Control characters other than white space, and Unicode's Default_Ignorable_Code_Point but joiners.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
-    "\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8"
+    "\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+# A joiner does show inside a Persian or Indic word, and between two emoji.
+_JOINS = "[\u0600-\u0dff\u2600-\u27bf\U0001f000-\U0001faff]"
+_STRAY_JOINER = re.compile(f"(?<!{_JOINS})[\u200c\u200d]|[\u200c\u200d](?!{_JOINS})")
+# Word processors' hyphens, and the full-width letters and digits of East Asian keyboards.
+_LOOK_ALIKES = {0x2010: "-", 0x2011: "-"} | {ord(c) + 0xFEE0: c for c in ascii_letters + digits}
 
 
 def clean_name(name: str) -> str:
@@ -17,6 +23,6 @@ def clean_name(name: str) -> str:
     Invisible characters go, any run of white space becomes one space, and accents are composed.
     """
     if not (name.isascii() and name.isprintable()):
-        name = unicodedata.normalize("NFC", _INVISIBLE.sub("", name))
-        name = name.replace("\u2010", "-").replace("\u2011", "-")  # Word processors' hyphens.
+        visible = _STRAY_JOINER.sub("", _INVISIBLE.sub("", name))
+        name = unicodedata.normalize("NFC", visible.translate(_LOOK_ALIKES))
     return " ".join(name.split())

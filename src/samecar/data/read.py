@@ -11,13 +11,16 @@ from samecar.data.skipping import summarise
 from samecar.errors import InputError
 
 LISTING = "samecar-crops.csv"
-"""A table of this name says all about the folder that holds it."""
+"""A table with this name is read in place of the folder that holds it."""
 
 
 def read(data: str | Path, pattern: str | None = None, *, need_labels: bool = False) -> Crops:
-    """List a folder, a benchmark's root or a CSV. No image is opened.
+    """List the crops in a folder, a benchmark's root or a CSV. No image is opened.
 
-    With `need_labels`, subfolders may stand for vehicles, and every row that comes back has one.
+    Args:
+        data: The folder or CSV file.
+        pattern: The folder's layout, such as `{camera}/{track}/*.jpg`.
+        need_labels: Return only crops whose vehicle is known. Subfolders may then name vehicles.
     """
     path = Path(data).expanduser()
     if not path.exists():

@@ -35,12 +35,12 @@ def orientations(angles: Floats, bins: int) -> Ints:
 
 
 def apparent_yaws(yaws: Floats) -> Floats:
-    """Measure yaws by what shows, so that at 45 degrees a car's front and side look equally wide.
+    """Warp yaws so that at 45 degrees a car's front and side look equally wide.
 
     A car is long, so that happens at a true yaw of 22. The four square-on views stay as they are.
     """
-    turns = np.radians(yaws)
-    return (np.degrees(np.arctan2(_LENGTH_TO_WIDTH * np.sin(turns), np.cos(turns))) + 360) % 360
+    radians = np.radians(yaws)
+    return (np.degrees(np.arctan2(_LENGTH_TO_WIDTH * np.sin(radians), np.cos(radians))) + 360) % 360
 
 
 def off_axis(yaws: Floats) -> Floats:
@@ -49,5 +49,5 @@ def off_axis(yaws: Floats) -> Floats:
 
 
 def views(yaws: Floats) -> Ints:
-    """Return the place in VIEWS of the name that a person would give each yaw."""
+    """Return the index in VIEWS of the name that a person would give each yaw."""
     return np.round(apparent_yaws(yaws) * len(VIEWS) / 360).astype(np.int64) % len(VIEWS)

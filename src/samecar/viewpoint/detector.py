@@ -17,9 +17,9 @@ from samecar.fingerprints import contents_of
 from samecar.networks.hardware import Hardware
 from samecar.progress import with_progress
 from samecar.storage import read_record, replacing, write_record
-from samecar.viewpoint.network import SIZE, Maps, PartNetwork
+from samecar.viewpoint.network import SIZE, PartNetwork, Predictions
 from samecar.viewpoint.parts import no_parts
-from samecar.viewpoint.reading import read_parts, read_yaws
+from samecar.viewpoint.postprocess import decode_boxes, decode_yaws
 
 SHIPPED = Path(__file__).parent / "shipped"
 CARD_FILE, WEIGHTS_FILE = "detector.json", "detector.safetensors"
@@ -40,7 +40,7 @@ class DetectorCard(BaseModel):
     started_from: str
     learned_from: list[Source] = []
     commands: list[str] = []
-    """What makes it again."""
+    """The commands that reproduce it."""
 
     def extended(self, sources: list[Source], command: str) -> "DetectorCard":
         """Return the card of this detector after more training."""
@@ -60,7 +60,7 @@ class Detector:
 
     @classmethod
     def load(cls, folder: Path | None = None) -> "Detector":
-        """Open a folder that train-detector wrote, or else the detector that ships with us."""
+        """Open a folder that train-detector wrote, or else the built-in detector."""
         weights = _weights_in(folder)
         card = read_record(weights.with_name(CARD_FILE), DetectorCard)
         # Random starting weights would move the generator that a seeded run draws from.
@@ -81,23 +81,27 @@ class Detector:
             partial.write_bytes(safetensors.torch.save(tensors))
         write_record(folder / CARD_FILE, self.card)
 
-    def detect(self, pixels: Pixels) -> tuple[Floats, Floats]:
+    def detect(self, pixels: Pixels, device: str | None = None) -> tuple[Floats, Floats]:
         """Return the boxes and the yaws of square images of any size."""
-        hardware = Hardware.of()
+        hardware = Hardware.of(device)
         network = hardware.for_inference(self.network)
 
-        def look_both_ways(images: Tensor) -> Tensor:
+        def with_flip(images: Tensor) -> Tensor:
             images = F.interpolate(images, SIZE, mode="bilinear", antialias=True)
-            plain, flipped = (Maps.unpack(network(x).float()) for x in (images, images.flip(3)))
+            plain, flipped = (
+                Predictions.unpack(network(x).float()) for x in (images, images.flip(3))
+            )
             with torch.autocast(images.device.type, enabled=False):
-                maps = Maps(*((a + b) / 2 for a, b in zip(plain, flipped.mirrored(), strict=True)))
-                return torch.cat([read_parts(maps).flatten(1), read_yaws(maps)[:, None]], 1)
+                maps = Predictions(
+                    *((a + b) / 2 for a, b in zip(plain, flipped.mirrored(), strict=True))
+                )
+                return torch.cat([decode_boxes(maps).flatten(1), decode_yaws(maps)[:, None]], 1)
 
         boxes, yaws = no_parts(len(pixels)), np.empty(len(pixels), np.float32)
         step = hardware.batch_size(SIZE)
         for start in with_progress(range(0, len(pixels), step), "Finding parts"):
             rows = slice(start, start + step)
-            found = hardware.apply(look_both_ways, pixels[rows])
+            found = hardware.apply(with_flip, pixels[rows])
             boxes[rows], yaws[rows] = found[:, :-1].reshape(boxes[rows].shape), found[:, -1]
         return boxes, yaws
 

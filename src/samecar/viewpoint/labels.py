@@ -31,19 +31,23 @@ class Viewpoints(NamedTuple):
 
 
 def label_viewpoints(
-    decoded: Decoded, *, boxes: Path | None = None, detector: Path | None = None
+    decoded: Decoded,
+    *,
+    boxes: Path | None = None,
+    detector: Path | None = None,
+    device: str | None = None,
 ) -> Viewpoints:
     """Label each image with the shipped detector, or with the one in the folder `detector`.
 
     A file of `boxes` replaces the detector's parts. It may cover more images than these.
     """
     given = None if boxes is None else read_boxes(boxes, decoded.crops, allow_others=True)
-    found, yaws = _detected(decoded, detector)
+    found, yaws = _detected(decoded, detector, device)
     parts = found if given is None else given
     return Viewpoints(part_angles(parts, decoded.shapes), yaws, parts)
 
 
-def _detected(decoded: Decoded, detector: Path | None) -> tuple[Floats, Floats]:
+def _detected(decoded: Decoded, detector: Path | None, device: str | None) -> tuple[Floats, Floats]:
     inputs = [str(decoded.pixels.shape), fingerprint(detector), *decoded.digests]
     key = hashlib.sha256("".join(inputs).encode()).hexdigest()[:32]
     path = cache_folder() / f"viewpoints-{_CACHE_FORMAT}" / f"{key}.safetensors"
@@ -53,7 +57,7 @@ def _detected(decoded: Decoded, detector: Path | None) -> tuple[Floats, Floats]:
         with suppress(OSError, SafetensorError):
             stored = safetensors.numpy.load(path.read_bytes())
             return stored["boxes"], stored["yaws"]
-        boxes, yaws = Detector.load(detector).detect(decoded.pixels)
+        boxes, yaws = Detector.load(detector).detect(decoded.pixels, device)
         with replacing(path) as partial:
             partial.write_bytes(safetensors.numpy.save({"boxes": boxes, "yaws": yaws}))
     return boxes, yaws

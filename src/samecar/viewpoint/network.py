@@ -1,8 +1,7 @@
 """A one-stage detector of the five parts, with a head for yaw.
 
-A crop holds one vehicle, so the questions are simpler than a general detector's: how many parts
-of each kind show, and where are they most likely to be? Neither answer needs a threshold on a
-score, which is what fails first on cameras that a detector has not met.
+A crop holds one vehicle, so the network predicts how many parts of each kind are visible, and a
+heatmap of their centres. That needs no confidence threshold, which transfers badly to new cameras.
 """
 
 from typing import NamedTuple
@@ -19,15 +18,15 @@ BACKBONE = "timm/resnet18.tv_in1k"
 SIZE = 96
 GRID = SIZE // 8
 YAW_BINS = 36
-MOST_OF_A_KIND = 2
+MAX_PER_KIND = 2
 
 _WIDTH, _SUMMARY = 64, 128
 
 
-class Maps(NamedTuple):
-    """What the network says of N images. All but `boxes` are logits."""
+class Predictions(NamedTuple):
+    """The network's outputs for N images. All but `boxes` are logits."""
 
-    places: Tensor
+    heatmaps: Tensor
     """N x kinds x GRID x GRID: where the centres of the parts are."""
     boxes: Tensor
     """N x kinds x 4 x GRID x GRID: each cell's offset to its part, and that part's log size."""
@@ -37,21 +36,21 @@ class Maps(NamedTuple):
     """N x YAW_BINS."""
 
     @classmethod
-    def unpack(cls, rows: Tensor) -> "Maps":
-        kinds, counts = len(KINDS), MOST_OF_A_KIND + 1
+    def unpack(cls, rows: Tensor) -> "Predictions":
+        kinds, counts = len(KINDS), MAX_PER_KIND + 1
         maps, count, yaws = rows.split([kinds * 5 * GRID**2, kinds * counts, YAW_BINS], 1)
         maps = maps.unflatten(1, (kinds, 5, GRID, GRID))
         return cls(maps[:, :, 0], maps[:, :, 1:], count.unflatten(1, (kinds, counts)), yaws)
 
-    def mirrored(self) -> "Maps":
-        """Return the same statements about the mirror images."""
+    def mirrored(self) -> "Predictions":
+        """Return the outputs that the horizontally flipped images should give."""
         signs = self.boxes.new_tensor([-1, 1, 1, 1])[:, None, None]
         yaws = self.yaws.flip(1).roll(1, 1)
-        return Maps(self.places.flip(-1), self.boxes.flip(-1) * signs, self.counts, yaws)
+        return Predictions(self.heatmaps.flip(-1), self.boxes.flip(-1) * signs, self.counts, yaws)
 
 
 class PartNetwork(nn.Module):
-    """The first three stages of a ResNet-18, a summary of the whole crop, and a map of parts."""
+    """The first three stages of a ResNet-18, a global descriptor, and a detection head."""
 
     def __init__(self, *, pretrained: bool = False) -> None:
         super().__init__()
@@ -64,7 +63,7 @@ class PartNetwork(nn.Module):
             nn.Linear(_WIDTH * (GRID // 4) ** 2, _SUMMARY),
             nn.ReLU(),
         )
-        self.whole = nn.Linear(_SUMMARY, len(KINDS) * (MOST_OF_A_KIND + 1) + YAW_BINS)
+        self.whole = nn.Linear(_SUMMARY, len(KINDS) * (MAX_PER_KIND + 1) + YAW_BINS)
         self.from_fine = nn.Conv2d(fine, _WIDTH, 1)
         self.from_coarse = nn.Conv2d(coarse, _WIDTH, 1)
         self.from_summary = nn.Linear(_SUMMARY, _WIDTH)
@@ -76,7 +75,7 @@ class PartNetwork(nn.Module):
         )
 
     def forward(self, images: Tensor) -> Tensor:
-        """Take N x 3 x SIZE x SIZE in 0 to 1, and return a row for `Maps.unpack` of each."""
+        """Take N x 3 x SIZE x SIZE in 0 to 1, and return a row for `Predictions.unpack` of each."""
         mean, std = images.new_tensor([IMAGENET_MEAN, IMAGENET_STD])[..., None, None]
         fine, coarse = self.backbone((images - mean) / std)
         summary = self.summarise(coarse)

@@ -36,7 +36,7 @@ def no_parts(*leading: int) -> Floats:
 
 
 def best_parts(boxes: Iterable[Box]) -> Floats:
-    """Keep one window, two mirrors and two lights: the surest, and of those the largest."""
+    """Keep one window, two mirrors and two lights: by highest score, then largest area."""
     parts = no_parts()
     ranked = sorted(boxes, key=lambda box: (-box.score, -box.area, box.corners))
     for part, (kind, rank) in enumerate(zip(KIND_OF_PART, RANK_OF_PART, strict=True)):

@@ -1,4 +1,4 @@
-"""Make the part detector that ships in the package again.
+"""Reproduce the part detector that ships in the package.
 
     python -m samecar.workflows.shipped_detector CAR_PARTS HCMC_IMAGES OUT
 
@@ -10,10 +10,10 @@ from contextlib import chdir
 from pathlib import Path
 
 from samecar.synthetic import render_town
+from samecar.viewpoint.datasets import BOXES_FILE
+from samecar.viewpoint.datasets.car_parts import crop_car_parts
+from samecar.viewpoint.datasets.hcmc import label_hcmc
 from samecar.viewpoint.detector import Detector
-from samecar.viewpoint.teaching import BOXES_FILE
-from samecar.viewpoint.teaching.car_parts import crop_car_parts
-from samecar.viewpoint.teaching.hcmc import label_hcmc
 from samecar.workflows.train_detector import FROM_SCRATCH, train_detector
 
 _COMMAND = "python -m samecar.workflows.shipped_detector CAR_PARTS HCMC_IMAGES OUT"

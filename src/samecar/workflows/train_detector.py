@@ -11,21 +11,21 @@ import torch
 from samecar.data.crops import Crops
 from samecar.data.decoding import decode
 from samecar.data.read import read
+from samecar.engine.budget import Budget
 from samecar.engine.devices import Devices
-from samecar.engine.loop import train
-from samecar.engine.pace import Pace
+from samecar.engine.loop import run_stage
 from samecar.engine.run import Request, Run
 from samecar.errors import InputError
 from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.settings import Layer, resolve
+from samecar.viewpoint.batches import PartDataset
 from samecar.viewpoint.boxes import BoxFile, match_rows, open_boxes
 from samecar.viewpoint.boxes.records import Annotated
 from samecar.viewpoint.detector import Detector, DetectorCard, Source, fingerprint
-from samecar.viewpoint.lessons import Examples
 from samecar.viewpoint.network import BACKBONE, PartNetwork
 from samecar.viewpoint.parts import best_parts
-from samecar.viewpoint.training import DetectorSettings, DetectorTraining
+from samecar.viewpoint.training import DetectorLearner, DetectorSettings
 
 FROM_SCRATCH = "imagenet"
 
@@ -40,6 +40,7 @@ def train_detector(
     images: Path | None = None,
     start: str | None = None,
     settings: Layer | None = None,
+    device: str | None = None,
 ) -> Detector:
     """Train on one or more box files, and save the detector in `out`. Calling again resumes.
 
@@ -55,15 +56,13 @@ def train_detector(
         raise InputError(f"--from {FROM_SCRATCH} needs COCO files that give every image's yaw.")
 
     request = Request(command="train-detector", settings=plan.model_dump(mode="json"))
-    with Run.open(out, request, devices := Devices()) as run:
-        sets = [_examples(*each, earlier, run.cache) for each in listed]
+    with Run.open(out, request, devices := Devices(device)) as run:
+        sets = [_dataset(*each, earlier, run.cache, device) for each in listed]
         run.begin({"start": fingerprint(folder) if earlier else BACKBONE, "data": _hash(sets)})
         torch.manual_seed(plan.seed)
         network = earlier.network if earlier else PartNetwork(pretrained=True)
-        learner = DetectorTraining(network, [examples for examples, _ in sets], plan, devices)
-        pace = Pace(plan.rounds, plan.steps, plan.minutes and 60 * plan.minutes)
-        checkpoint = run.checkpoint(_STAGE)
-        train(learner, pace, stage=_STAGE, devices=devices, checkpoint=checkpoint, seed=plan.seed)
+        learner = DetectorLearner(network, [dataset for dataset, _ in sets], plan, devices)
+        run_stage(_STAGE, learner, run, seed=plan.seed, budget=Budget(plan.minutes))
 
         past = earlier.card if earlier else DetectorCard(started_from=BACKBONE)
         command = _command(boxes, out, images, start, plan)
@@ -93,21 +92,25 @@ def _folder_of_images(boxes: Path) -> Path:
     return folder
 
 
-def _examples(
-    crops: Crops, annotated: list[Annotated], earlier: Detector | None, cache: Path
-) -> tuple[Examples, str]:
+def _dataset(
+    crops: Crops,
+    annotated: list[Annotated],
+    earlier: Detector | None,
+    cache: Path,
+    device: str | None,
+) -> tuple[PartDataset, str]:
     decoded = decode(crops, _DECODED_SIZE, cache)
     kept = [annotated[row] for row in decoded.rows]
     yaws = np.array([(image.yaw, image.yaw_error) for image in kept], np.float32)
     if earlier and (unknown := np.isnan(yaws[:, 0])).any():
-        # Where a file gives no yaw, the detector is held to the one that it finds now.
-        yaws[unknown, 0] = earlier.detect(decoded.pixels)[1][unknown]
+        # Where a file gives no yaw, the starting detector's prediction is the target.
+        yaws[unknown, 0] = earlier.detect(decoded.pixels, device)[1][unknown]
     boxes = np.stack([best_parts(image.boxes) for image in kept])
-    told = repr([(image.boxes, image.yaw, image.yaw_error) for image in kept])
-    return Examples(decoded.pixels, boxes, yaws), "".join(decoded.digests) + told
+    labels = repr([(image.boxes, image.yaw, image.yaw_error) for image in kept])
+    return PartDataset(decoded.pixels, boxes, yaws), "".join(decoded.digests) + labels
 
 
-def _hash(sets: list[tuple[Examples, str]]) -> str:
+def _hash(sets: list[tuple[PartDataset, str]]) -> str:
     return hashlib.sha256("".join(text for _, text in sets).encode()).hexdigest()
 
 

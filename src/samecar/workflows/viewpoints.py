@@ -35,6 +35,7 @@ def viewpoints(
     boxes: Path | None = None,
     detector: Path | None = None,
     bins: int = 18,
+    device: str | None = None,
 ) -> Viewpoints:
     """Write the table `out` and a contact sheet beside it, and return the labels of its rows."""
     check_output(out, suffix=".csv", inputs=[data, boxes], header=_COLUMNS)
@@ -42,14 +43,14 @@ def viewpoints(
     if not out.exists():  # Beside an earlier table, it is that table's sheet.
         check_output(sheet)
     crops = read(data, pattern)
-    fingerprint(detector)  # What is wrong with either is said before any image is read.
+    fingerprint(detector)  # Refuse a bad detector or box file before any image is read.
     if boxes is not None:
         read_boxes(boxes, crops)
 
     with TemporaryDirectory() as folder:
         # At the default network's size, so that training finds these results in the cache.
         decoded = decode(choose(crops, split), Architecture().size, Path(folder))
-        found = label_viewpoints(decoded, boxes=boxes, detector=detector)
+        found = label_viewpoints(decoded, boxes=boxes, detector=detector, device=device)
         rows = _rows_of_sheet(Subset.whole(decoded), found, bins)
         paths, order = decoded.crops.paths, np.argsort(decoded.rows)
         del decoded  # Windows cannot delete a file that is still mapped.
@@ -69,7 +70,7 @@ def viewpoints(
 def _rows_of_sheet(
     images: Subset, found: Viewpoints, bins: int
 ) -> list[tuple[str, list[Image.Image]]]:
-    """Show each orientation, then each view by yaw. Rows are in order of hash, so a fair draw."""
+    """Show each orientation, then each view. Rows are in hash order, so any few are a sample."""
     width, numbers, seen = 180 / bins, orientations(found.angle, bins), views(found.yaw)
     groups = {
         f"Orientation {n + 1}, angle {n * width:.3g} to {(n + 1) * width:.3g}": numbers == n + 1

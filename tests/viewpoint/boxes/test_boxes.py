@@ -76,7 +76,7 @@ def test_every_way_to_write_the_same_boxes(read, files):
         (coco(box=(9, 9, -1, 5)), "annotations.0.bbox.2"),
         ({"boxes.json": "[]"}, "names no images or classes"),
         ({"boxes.json": "{"}, "not JSON"),
-        ({"boxes.json": b"\xff\xfe{"}, "not UTF-8"),
+        ({"boxes.json": b"\xff\xfe{"}, "cut off or damaged"),
         ({"labels/c2/a b.txt": "5" + YOLO[1:]}, "unknown classes: '5'"),
         ({"labels/c2/a b.txt": YOLO, "labels/test.txt": YOLO}, "crops: test.txt"),
         ({"labels/c2/a b.txt": YOLO, "labels/x/c2/a b.txt": YOLO}, "both name the image"),

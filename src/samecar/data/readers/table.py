@@ -32,7 +32,7 @@ _ALIASES = {
 # How Python, R, SQL and spreadsheets write a missing value.
 _MISSING = {"na", "n/a", "#n/a", "nan", "nat", "<na>", "none", "null", "\\n", "-"}
 _CLOCK = re.compile(r"\d\d?:\d\d")
-_ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
+_ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+[1-9]\d")
 
 
 def read_csv(path: Path) -> Crops:

@@ -1,4 +1,4 @@
-"""What both formats of box file come down to."""
+"""The records that both COCO and YOLO files are read into."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ class Annotated:
     boxes: list[Box] = field(default_factory=list)
     yaw: float | None = None
     yaw_error: float = 0.0
-    """About how many degrees out the yaw may be."""
+    """The yaw's uncertainty, in degrees."""
 
 
 @dataclass(frozen=True)

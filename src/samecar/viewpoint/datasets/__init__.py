@@ -1,4 +1,4 @@
-"""Public sets of real images, turned into the COCO files that the shipped detector learns from."""
+"""Public sets of real images, turned into the COCO files that train the built-in detector."""
 
 import json
 from pathlib import Path

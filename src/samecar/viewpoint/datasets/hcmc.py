@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from samecar.data.images import load_rgb, to_square
+from samecar.viewpoint.datasets import Entries, write_coco
 from samecar.viewpoint.detector import Detector
 from samecar.viewpoint.network import SIZE
 from samecar.viewpoint.parts import KIND_OF_PART
-from samecar.viewpoint.teaching import Entries, write_coco
 
 _CREDIT = (
     "hcmc-2cam: the training part of the Vehicle Re-Identification Dataset, collected and labelled "
@@ -23,7 +23,7 @@ _MOST_MOTORCYCLES = 100
 
 
 def label_hcmc(dataset: Path, detector: Detector, out: Path) -> None:
-    """Copy the images to `out` with the detector's labels, put right by what their names say."""
+    """Copy the images to `out` with the detector's labels, corrected from their file names."""
     files = _to_learn_from(dataset)
     pictures = [load_rgb(file) for file in files]
     boxes, yaws = detector.detect(np.stack([to_square(each, SIZE) for each in pictures]))

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from samecar.viewpoint.boxes import open_boxes
-from samecar.viewpoint.teaching.hcmc import label_hcmc
+from samecar.viewpoint.datasets.hcmc import label_hcmc
 
 
 def test_names_put_the_detectors_labels_right_and_scored_vehicles_stay_out(tmp_path):

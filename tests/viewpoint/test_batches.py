@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from samecar.networks.hardware import Hardware
-from samecar.viewpoint.lessons import Examples, draw_lesson, move
+from samecar.viewpoint.batches import PartDataset, random_affine, sample_batch
 from samecar.viewpoint.network import SIZE
 from samecar.viewpoint.parts import centres, no_parts
 
@@ -10,7 +10,7 @@ from samecar.viewpoint.parts import centres, no_parts
 def test_a_box_follows_its_pixels():
     images, boxes = torch.zeros(40, 3, 100, 100), no_parts(40)
     images[..., 20:40, 60:70], boxes[:, 1] = 1, (0.6, 0.2, 0.7, 0.4)
-    images, boxes, is_mirrored = move(images, boxes, np.random.default_rng(0))
+    images, boxes, is_mirrored = random_affine(images, boxes, np.random.default_rng(0))
     for image, box in zip(images[:, 0].numpy(), boxes[:, 1], strict=True):
         spots = (np.argwhere(image > 0.5)[:, ::-1] + 0.5) / SIZE
         np.testing.assert_allclose(spots.mean(0), centres(box), atol=0.01)
@@ -22,7 +22,7 @@ def test_a_box_follows_its_pixels():
 def test_a_mirror_image_shows_the_other_side():
     boxes = no_parts(1)
     boxes[0, 0] = 0.1, 0.4, 0.3, 0.6
-    examples = Examples(np.zeros((1, 32, 32, 3), np.uint8), boxes, np.float32([[40, 0]]))
-    lesson = draw_lesson([examples], 20, Hardware.of(), np.random.default_rng(0))
-    seen = zip((lesson.boxes[:, 0, 0] > 0.5).tolist(), lesson.yaws[:, 0].tolist(), strict=True)
+    examples = PartDataset(np.zeros((1, 32, 32, 3), np.uint8), boxes, np.float32([[40, 0]]))
+    batch = sample_batch([examples], 20, Hardware.of(), np.random.default_rng(0))
+    seen = zip((batch.boxes[:, 0, 0] > 0.5).tolist(), batch.yaws[:, 0].tolist(), strict=True)
     assert set(seen) == {(False, 40), (True, -40)}

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from samecar.viewpoint.boxes import open_boxes
-from samecar.viewpoint.teaching.car_parts import crop_car_parts, estimate_yaw
+from samecar.viewpoint.datasets.car_parts import crop_car_parts, estimate_yaw
 
 LEFT, RIGHT = [0, 50, 100, 80], [100, 20, 180, 70]
 

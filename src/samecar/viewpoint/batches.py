@@ -1,4 +1,4 @@
-"""Batches for the detector: annotated crops, changed so that no one camera's look is learnt."""
+"""Training batches for the part detector, with augmentation of images and boxes."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,19 +16,19 @@ from samecar.viewpoint.parts import centres
 
 
 @dataclass(frozen=True)
-class Examples:
+class PartDataset:
     """Square images, with the five boxes and the yaw of each."""
 
     pixels: Pixels
     boxes: Floats
     yaws: Floats
-    """N x 2: the degrees, and about how far out they may be."""
+    """N x 2: the yaw and its uncertainty, in degrees."""
 
     def __len__(self) -> int:
         return len(self.pixels)
 
 
-class Lesson(NamedTuple):
+class Batch(NamedTuple):
     """One batch, on the device that trains."""
 
     images: Tensor
@@ -36,8 +36,10 @@ class Lesson(NamedTuple):
     yaws: Tensor
 
 
-def draw_lesson(sets: list[Examples], count: int, hardware: Hardware, random: Generator) -> Lesson:
-    """Draw from each set by the square root of its size, so that a small one still counts."""
+def sample_batch(
+    sets: list[PartDataset], count: int, hardware: Hardware, random: Generator
+) -> Batch:
+    """Sample each dataset by the square root of its size, so that a small one still counts."""
     shares = np.sqrt([len(each) for each in sets])
     counts = random.multinomial(count, shares / shares.sum())
     drawn = [
@@ -46,21 +48,25 @@ def draw_lesson(sets: list[Examples], count: int, hardware: Hardware, random: Ge
     pixels = np.concatenate([each.pixels[rows] for each, rows in drawn])
     boxes = np.concatenate([each.boxes[rows] for each, rows in drawn])
     yaws = np.concatenate([each.yaws[rows] for each, rows in drawn])
-    images, boxes, is_mirrored = move(hardware.images(pixels), boxes, random)
+    images, boxes, is_mirrored = random_affine(hardware.images(pixels), boxes, random)
     yaws[is_mirrored, 0] *= -1
-    images = relight(clutter(images, random), random).contiguous(memory_format=torch.channels_last)
-    return Lesson(images, images.new_tensor(boxes), images.new_tensor(yaws))
+    images = colour_jitter(random_occlusion(images, random), random).contiguous(
+        memory_format=torch.channels_last
+    )
+    return Batch(images, images.new_tensor(boxes), images.new_tensor(yaws))
 
 
-def move(images: Tensor, boxes: Floats, random: Generator) -> tuple[Tensor, Floats, Mask]:
-    """Stretch, tilt, shift and perhaps mirror the images and their boxes, and say which were."""
+def random_affine(images: Tensor, boxes: Floats, random: Generator) -> tuple[Tensor, Floats, Mask]:
+    """Scale, rotate, shift and flip images and their boxes. Also return which were flipped."""
     count = len(images)
     is_mirrored, tilt = random.random(count) < 0.5, random.normal(0, 0.06, count)
     scales = random.uniform(0.88, 1.12, (count, 1)) * random.uniform(0.94, 1.06, (count, 2))
     scales[is_mirrored, 0] *= -1
-    turns = np.stack([np.cos(tilt), -np.sin(tilt), np.sin(tilt), np.cos(tilt)], 1).reshape(-1, 2, 2)
+    rotations = np.stack([np.cos(tilt), -np.sin(tilt), np.sin(tilt), np.cos(tilt)], 1).reshape(
+        -1, 2, 2
+    )
     forwards = np.tile(np.eye(3), (count, 1, 1))
-    forwards[:, :2, :2] = turns * scales[:, None]
+    forwards[:, :2, :2] = rotations * scales[:, None]
     forwards[:, :2, 2] = random.uniform(-0.12, 0.12, (count, 2))
 
     # A sampling grid runs from -1 to 1, and from the result back to the image.
@@ -74,8 +80,8 @@ def move(images: Tensor, boxes: Floats, random: Generator) -> tuple[Tensor, Floa
     return images, moved.astype(np.float32), is_mirrored
 
 
-def clutter(images: Tensor, random: Generator) -> Tensor:
-    """Lay other images of the batch over each: faintly as reflections, and in part as obstacles."""
+def random_occlusion(images: Tensor, random: Generator) -> Tensor:
+    """Blend in other images of the batch as reflections, and paste patches as occlusions."""
     others = images[random.permutation(len(images))].transpose(2, 3)
     reflections = (others - others.mean((2, 3), keepdim=True)).mean(1, keepdim=True)
     images = images + reflections * _each(images, random.uniform(-0.3, 0.5, len(images)).clip(0))
@@ -87,7 +93,7 @@ def clutter(images: Tensor, random: Generator) -> Tensor:
     return images.clamp_(0, 1)
 
 
-def relight(images: Tensor, random: Generator) -> Tensor:
+def colour_jitter(images: Tensor, random: Generator) -> Tensor:
     """Vary sharpness, colour, exposure and noise. Hues stay, since a red light means the rear."""
     count = len(images)
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from samecar.arrays import Doubles
 from samecar.data.images import load_rgb
+from samecar.viewpoint.datasets import Entries, write_coco
 from samecar.viewpoint.parts import centres
-from samecar.viewpoint.teaching import Entries, write_coco
 
 _CREDIT = (
     "Car Parts, photographs labelled by K. Pasupa, P. Kittiworapanya, N. Hongngern and "
