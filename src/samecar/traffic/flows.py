@@ -78,6 +78,6 @@ def _with_range(quantile: Quantiles, share: float) -> tuple[Doubles, Doubles, Do
     """A quantile, and its range from the binomial spread of its rank."""
     reach = Z * np.sqrt(share * (1 - share) / quantile.weight.clip(1))
     # A stray time that one sample in twenty has should not set the end of a range.
-    edge = np.minimum(0.3 / quantile.weight.clip(1), min(share, 1 - share))
+    edge = 0.3 / quantile.weight.clip(1)
     low, high = np.clip([share - reach, share + reach], edge, 1 - edge)
-    return quantile(share), quantile(low), quantile(high)
+    return quantile(share), quantile(low), quantile(high.clip(share))

@@ -56,4 +56,5 @@ class Table:
     def _local_time(self, time: float) -> str:
         if self.zone is UTC or np.isnan(time):
             return format_time(time)
-        return datetime.fromtimestamp(time, self.zone).isoformat(timespec="milliseconds")
+        moment = datetime.fromtimestamp(round(time, 3), self.zone)
+        return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds")
