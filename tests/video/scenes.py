@@ -1,6 +1,7 @@
 """Small videos of a box that crosses a grey picture, and ways to damage them."""
 
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -69,3 +70,19 @@ def spoil(path, frame):
         file.seek(place)
         file.write(bytes(size))
     return path
+
+
+def stand_in_detector(patch):
+    """Have the detector find the red box, so that tests need no network. `patch` is `setattr`."""
+    from samecar.video.detection import Detections, Detector
+
+    def detect(self, camera, frame):
+        rows, columns = np.nonzero(frame.rgb()[..., 0] > 170)
+        if not len(rows):
+            return Detections.empty()
+        box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+        return Detections(np.array([box], float), np.array([0.95]), np.array([0]))
+
+    patch(Detector, "detect", detect)
+    patch(Detector, "prepare", lambda self, cameras: None)
+    patch(Detector, "teacher", SimpleNamespace(classify=lambda image: "car"))

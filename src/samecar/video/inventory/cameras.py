@@ -47,10 +47,9 @@ def find_cameras(videos: Path) -> list[Camera]:
     if videos.is_dir():
         files |= _by_subfolder(videos, files)
     else:
-        folders = {clean_name(each.name): each for each in videos.parent.iterdir() if each.is_dir()}
-        files |= {
-            name: _videos_in([folders[name]]) for name in settings.keys() & folders - set(files)
-        }
+        beside = {clean_name(each.name): each for each in videos.parent.iterdir() if each.is_dir()}
+        for name in (settings.keys() - files.keys()) & beside.keys():
+            files[name] = _videos_in([beside[name]])
     if empty := [name for name in settings if not files.get(name)]:
         raise InputError(f"{site}: no videos were found for the camera {some(empty)}.")
     if not files:
