@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Floats, Ints
-from samecar.association.compiling import inner
+from samecar.association.compiling import inlined
 from samecar.association.normalisation import STEPS, Scores
 
 REMEMBERED = 12
@@ -18,7 +18,8 @@ REMEMBERED = 12
 # Look-alikes make the strangers' tail heavy, so the evidence grows less than linearly.
 EVIDENCE = np.arcsinh(np.arange(-128, 128) / (2 * STEPS))
 _LOGS = np.log(np.arange(1, REMEMBERED + 1))
-_ABOVE_THE_THRESHOLD = 20.0
+# Either outweighs any timing, and a person's verdict outweighs both.
+_ABOVE_THE_THRESHOLD, _BELOW_THE_THRESHOLD = 20.0, -60.0
 
 
 class Appearance(NamedTuple):
@@ -35,7 +36,7 @@ class Appearance(NamedTuple):
     """Whether the scores are margins over a user's threshold, which then decides alone."""
 
 
-@inner
+@inlined
 def features_of(model: Appearance, journey: Ints, length: int, track: int) -> tuple[float, ...]:
     """Describe how `track` compares with the journey's first `length` tracks."""
     count = min(length, REMEMBERED)
@@ -56,23 +57,16 @@ def features_of(model: Appearance, journey: Ints, length: int, track: int) -> tu
     return (1.0, size, top, mean, mean * size) + by_class + (affinity, affinity * top)  # noqa: RUF005
 
 
-@inner
+@inlined
 def log_ratio(model: Appearance, journey: Ints, length: int, track: int) -> float:
     """Return the evidence that `track` shows the vehicle of the journey's first `length` tracks."""
     if model.is_threshold:
         margin = 0.0
         for place in range(length):
             margin += model.scores[track, journey[place]] / length
-        return _ABOVE_THE_THRESHOLD + margin / STEPS if margin >= 0 else -np.inf
+        return _ABOVE_THE_THRESHOLD + margin / STEPS if margin >= 0 else _BELOW_THE_THRESHOLD
     features = features_of(model, journey, length, track)
     total = 0.0
     for place in range(len(features)):
         total += features[place] * model.weights[place]
     return total
-
-
-def pair_log_ratios(model: Appearance) -> Doubles:
-    """Return the evidence of one pair of tracks for each score, counted from -128."""
-    if model.is_threshold:
-        return np.where(np.arange(-128, 128) >= 0, _ABOVE_THE_THRESHOLD + EVIDENCE, -np.inf)
-    return model.weights[0] + (model.weights[2] + model.weights[3]) * EVIDENCE

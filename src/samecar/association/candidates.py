@@ -3,7 +3,8 @@
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
-from samecar.association.compiling import compiled, inner
+from samecar.association.appearance import log_ratio
+from samecar.association.compiling import compiled, inlined
 from samecar.association.likelihood import Scene
 from samecar.association.rules import is_route
 from samecar.association.transit import densities
@@ -12,16 +13,19 @@ _EACH_WAY = 8
 _LEAST_LOG_ODDS = -9.0
 # A track with no partner yet is likelier to take one.
 _FREE = 2.0
+# One pair's look says less than a journey's, so it must not rule a track out.
+_TRUST_IN_LOOKS = 0.7
 # Pairs are first sifted by looks alone, which is far quicker: only the tail of far pairs passes.
-_NEAR_SECONDS, _LEAST_NEAR_SCORE, _LEAST_FAR_SCORE = 300.0, -4, 20
+_NEAR_SECONDS, _LEAST_NEAR_SCORE, _LEAST_FAR_SCORE = 300.0, -8, 20
 
 
 @compiled
-def find_candidates(scene: Scene, evidence: Doubles, previous: Ints, following: Ints) -> Ints:
+def find_candidates(scene: Scene, previous: Ints, following: Ints) -> Ints:
     """Return each track's likeliest earlier and later partners as pairs alone. -1 fills a row."""
     count, rules = len(scene.lane), scene.rules
     found = np.full((2 * count, _EACH_WAY), -1)
     odds = np.full((2 * count, _EACH_WAY), _LEAST_LOG_ODDS)
+    tracks = np.arange(count)
     lowest = -128 if scene.appearance.is_threshold or count < 200 else _LEAST_FAR_SCORE
     for one in range(count):
         scores, lane = scene.appearance.scores[one], scene.lane[one]
@@ -39,7 +43,8 @@ def find_candidates(scene: Scene, evidence: Doubles, previous: Ints, following: 
                 continue
             seconds, fold = scene.start[other] - scene.start[one], one % len(scene.transit.timed)
             timed, untimed = densities(scene.transit, fold, -1, lane, scene.lane[other], seconds)
-            value = evidence[128 + scores[other]] + np.log((timed + untimed) / scene.rate[other])
+            value = np.log((timed + untimed) / scene.rate[other])
+            value += _TRUST_IN_LOOKS * log_ratio(scene.appearance, tracks[one:], 1, other)
             if following[one] != other:
                 _offer(found, odds, 2 * other, one, value + _FREE * (following[one] < 0))
                 _offer(found, odds, 2 * one + 1, other, value + _FREE * (previous[other] < 0))
@@ -52,7 +57,7 @@ def find_candidates(scene: Scene, evidence: Doubles, previous: Ints, following: 
     return found.reshape(count, -1)
 
 
-@inner
+@inlined
 def _offer(found: Ints, odds: Doubles, row: int, track: int, value: float) -> None:
     """Keep a row's best, in falling order."""
     place = _EACH_WAY - 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
-from samecar.association.compiling import inner
+from samecar.association.compiling import inlined, inner
 
 
 class Chain(NamedTuple):
@@ -23,7 +23,7 @@ class Chain(NamedTuple):
         return cls(np.full(count, -1), np.full(count, -1), np.arange(count), np.zeros(count))
 
 
-@inner
+@inlined
 def read(chain: Chain, first: int, out: Ints) -> int:
     """Copy the journey that begins at `first` to `out`, and return its length."""
     length = 0
@@ -43,7 +43,7 @@ def write(chain: Chain, journey: Ints, length: int, score: float) -> None:
         chain.first[track], chain.score[track] = journey[0], score
 
 
-@inner
+@inlined
 def merge(one: Ints, one_length: int, other: Ints, other_length: int, out: Ints) -> int:
     """Write two journeys' tracks to `out` in order, and return how many there are."""
     left = right = 0

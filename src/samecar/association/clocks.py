@@ -13,9 +13,10 @@ from samecar.arrays import Doubles, Floats, Ints, unit_rows
 from samecar.data.tracks import Tracks
 
 _MOST_TRACKS, _MOST_PROBES, _TRACKS_AT_ONCE = 120_000, 3000, 8192
-_MATCHES, _FEWEST_MATCHES = 5, 6
+_MATCHES, _FEWEST_MATCHES = 2, 6
 _SMALLEST_FAULT = 60.0
-_PUNCTUAL = 0.015
+# Shift workers' stays are punctual too, but not to the minute.
+_PUNCTUAL, _MOST_SPREAD = 0.015, 60.0
 # On a motorway, where times vary least, this share of vehicles is punctual by chance.
 _BY_CHANCE, _SURELY_MORE, _SIGNIFICANCE = 0.35, 0.65, 1e-3
 _TIME_ZONE_STEP, _NEAR_A_STEP = 1800.0, 120.0
@@ -25,6 +26,8 @@ class _Pair(NamedTuple):
     strength: int
     one: int
     other: int
+    gap: float
+    """The commonest time from the one to the other, by their own clocks."""
     ahead: float
     """By how much the other's clock is ahead."""
 
@@ -41,10 +44,10 @@ def clock_faults(tracks: Tracks, rows: Ints) -> Doubles:
     order = np.lexsort((gaps, keys))
     found, begins = np.unique(keys[order], return_index=True)
     pairs = [
-        _Pair(strength, *divmod(int(key), cameras), ahead)
+        _Pair(strength, *divmod(int(key), cameras), usual, ahead)
         for key, some in zip(found, np.split(gaps[order], begins[1:]), strict=False)
         if len(some) >= _FEWEST_MATCHES
-        for strength, ahead in [_compare_clocks(some)]
+        for strength, usual, ahead in [_compare_clocks(some)]
     ]
     return _offsets(sorted(pairs, reverse=True), np.bincount(tracks.camera[rows], None, cameras))
 
@@ -79,25 +82,25 @@ def _look_alikes(tracks: Tracks, rows: Ints) -> tuple[Ints, Ints]:
     return first, second
 
 
-def _compare_clocks(gaps: Doubles) -> tuple[int, float]:
-    """Return how many of two cameras' sorted gaps are near their commonest, and any fault."""
-    strength, usual = _peak(gaps, 30 + _PUNCTUAL * np.abs(gaps))
+def _compare_clocks(gaps: Doubles) -> tuple[int, float, float]:
+    """Return how many of two cameras' sorted gaps are near their commonest, that, and any fault."""
+    strength, usual = _peak(gaps, _MOST_SPREAD / 2)
     near = gaps[np.abs(gaps - usual) < 0.3 * abs(usual)]
     if abs(usual) < _SMALLEST_FAULT or len(near) < _FEWEST_MATCHES:
-        return strength, 0.0
+        return strength, usual, 0.0
     # The two directions of travel make a peak each, one on each side of the clocks' difference.
-    reach = _PUNCTUAL * abs(usual)
+    reach = min(_PUNCTUAL * abs(usual), _MOST_SPREAD)
     count, centre = _peak(near, reach)
     more, other_centre = _peak(near[np.abs(near - centre) > reach], reach)
     by_chance = bdtrc(count + more - 3, len(near) - 2, _BY_CHANCE)
     if count + more < _SURELY_MORE * len(near) or not by_chance < _SIGNIFICANCE:
-        return strength, 0.0
+        return strength, usual, 0.0
     ahead = (centre + other_centre) / 2 if 4 * more >= count else centre
     step = round(ahead / _TIME_ZONE_STEP) * _TIME_ZONE_STEP
-    return strength, step if step and abs(ahead - step) < _NEAR_A_STEP else round(ahead)
+    return strength, usual, step if step and abs(ahead - step) < _NEAR_A_STEP else round(ahead)
 
 
-def _peak(values: Doubles, reach: Doubles | float) -> tuple[int, float]:
+def _peak(values: Doubles, reach: float) -> tuple[int, float]:
     """Return the most sorted values that lie within `reach` of a point, and that point."""
     if not len(values):
         return 0, 0.0
@@ -112,17 +115,19 @@ def _offsets(pairs: list[_Pair], sizes: Ints) -> Doubles:
     if not (faulty := [pair for pair in pairs if pair.ahead]):
         return offset
     sides = np.array([(pair.one, pair.other) for pair in faulty])
+    smallest = min(abs(pair.ahead) for pair in faulty)
     for pair in pairs:
         joined = np.where(group == group[pair.other], group[pair.one], group)
-        if pair.strength >= _FEWEST_MATCHES / 2 and np.ptp(joined[sides], axis=1).all():
+        if abs(pair.gap) < smallest / 3 and np.ptp(joined[sides], axis=1).all():
             group = joined
-    # The most cameras are right. Between equals, the busier are.
-    weights = np.bincount(group, 1 + sizes / (1 + sizes.sum()))
-    is_set = group == weights.argmax()
-    while pair := next((p for p in faulty if is_set[p.one] != is_set[p.other]), None):  # type: ignore[assignment]
-        known, unknown, sign = (
-            (pair.one, pair.other, 1) if is_set[pair.one] else (pair.other, pair.one, -1)
-        )
-        members = group == group[unknown]
-        offset[members], is_set[members] = offset[known] + sign * pair.ahead, True
+    # The most cameras are right. Between equals, those with fewer quarrels, and then the busier.
+    members, quarrels = np.bincount(group), np.bincount(group[sides].ravel())
+    busy = np.bincount(group, sizes)
+    is_set = group == max(group[sides].flat, key=lambda g: (members[g], -quarrels[g], busy[g]))
+    while across := [pair for pair in faulty if is_set[pair.one] != is_set[pair.other]]:
+        _, known, unknown, _, ahead = across[0]
+        if not is_set[known]:
+            known, unknown, ahead = unknown, known, -ahead
+        is_moved = group == group[unknown]
+        offset[is_moved], is_set[is_moved] = offset[known] + ahead, True
     return offset

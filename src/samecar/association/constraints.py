@@ -20,6 +20,6 @@ class Constraints:
     same: Pairs = ()
     different: Pairs = ()
     roles: Mapping[int, Literal["entry", "exit"]] = field(default_factory=dict)
-    """A vehicle that has passed an exit is next seen at an entry, and at no other time."""
+    """A vehicle passes entries and exits in turn."""
     min_similarity: float | None = None
     """A mean cosine that decides what looks alike, in place of the learnt appearance model."""

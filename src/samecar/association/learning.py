@@ -6,24 +6,28 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Floats, Ints
-from samecar.association.appearance import Appearance, pair_log_ratios
+from samecar.association.appearance import Appearance
 from samecar.association.calibration import PRIOR_WEIGHTS, best_scores, fit_affinity, fit_appearance
 from samecar.association.candidates import find_candidates
 from samecar.association.chain import Chain
 from samecar.association.consensus import consensus
 from samecar.association.constraints import Constraints
+from samecar.association.discovery import discover_links
 from samecar.association.lanes import arrival_rates, lane_mates, lane_table, lanes_of, road_axes
 from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
 from samecar.association.normalisation import Normalised, Normaliser, Scores, pair_scores
 from samecar.association.period import Period
 from samecar.association.rules import make_rules
 from samecar.association.sampling import sweep
-from samecar.association.transit import Observed, fit_transit, hopeful, timed_shares
+from samecar.association.transit import Observed, fit_transit, timed_shares
 from samecar.data.tracks import Tracks
 
 SAMPLES = 20
 
-_ROUNDS, _ROUNDS_REMEMBERED, _ROUNDS_A_SEARCH = 16, 3, 4
+_ROUNDS, _ROUNDS_REMEMBERED, _ROUNDS_A_SEARCH = 24, 3, 4
+# Each comes just before a search for candidates, and leaves rounds to unlearn a false link.
+_ROUNDS_OF_DISCOVERY = (3, 7, 11, 15)
+_EFFORT, _MOST_CHAINS, _FEW_TRACKS = 8000, 4, 20
 _MOST_PROBES = 2000
 # Two tracks are often each other's nearest, so the usual 1.6 would be too low.
 _SURELY_APART = 2.3
@@ -62,8 +66,13 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         make_rules(constraints, tracks.camera, tracks.start, tracks.end, len(tracks.camera_names)),
         TRIP_GAP_SECONDS if time_tells else np.inf,
     )
-    learner = _Learner(scene, time_tells, random)
-    samples, successors = learner.run()
+    # One chain stays near its first guesses, so a window that can afford several gets them.
+    chains = int(np.clip(_EFFORT // count, 1, _MOST_CHAINS)) if count > _FEW_TRACKS else 1
+    best = None if time_tells else best_scores(scores, lane)
+    learners = [_Learner(scene, best, random) for _ in range(chains)]
+    drawn = [learner.run(sweeps=2 if _FEW_TRACKS < count < _EFFORT else 1) for learner in learners]
+    samples, successors = (np.concatenate(each) for each in zip(*drawn, strict=True))
+    learner = learners[0]
     period = Period(
         [tracks.camera_names[code] if code >= 0 else "" for code in seen],
         axes,
@@ -81,10 +90,9 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
 class _Learner:
     """Draws journeys under the models, and fits the models to the journeys, in turn."""
 
-    def __init__(self, scene: Scene, time_tells: bool, random: np.random.Generator) -> None:
-        self.scene, self._time_tells, self._random = scene, time_tells, random
+    def __init__(self, scene: Scene, best: Scores | None, random: np.random.Generator) -> None:
+        self.scene, self._best, self._random = scene, best, random
         self._chain = Chain.of_singles(len(scene.lane))
-        self._best = None if time_tells else best_scores(scene.appearance.scores, scene.lane)
         self._recent: deque[tuple[Ints, Floats]] = deque(maxlen=_ROUNDS_REMEMBERED)
 
     @property
@@ -92,25 +100,21 @@ class _Learner:
         following, is_timed = map(np.stack, zip(*self._recent, strict=True))
         return Observed(self.scene.lane, self.scene.start, following, is_timed)
 
-    def run(self) -> tuple[Ints, Ints]:
+    def run(self, sweeps: int) -> tuple[Ints, Ints]:
         """Return, for each sample, each track's label and its successor."""
-        chain, count = self._chain, len(self.scene.lane)
-        # Small windows can afford more of everything, and need it.
-        effort = int(np.clip(8000 // count, 1, 3))
-        sweeps = min(effort, 2)
-        burn_in, next_in_lane, samples = _ROUNDS * sweeps, _next_in_lane(self.scene.lane), []
-        for round in range(burn_in + SAMPLES * effort):
-            scene, is_learning = self.scene, round < burn_in or effort > 1
-            if self._time_tells and round < burn_in // 2:
-                scene = scene._replace(transit=hopeful(scene.transit))
-            if is_learning and round % _ROUNDS_A_SEARCH == 0:
-                evidence = pair_log_ratios(scene.appearance)
-                candidates = find_candidates(scene, evidence, chain.previous, chain.following)
-            sweep(scene, chain, candidates, next_in_lane, self._random.random((sweeps, count, 4)))
-            if round >= burn_in:
+        chain, count, samples = self._chain, len(self.scene.lane), []
+        next_in_lane = _next_in_lane(self.scene.lane)
+        for round in range(_ROUNDS + SAMPLES):
+            if round % _ROUNDS_A_SEARCH == 0 and (round <= _ROUNDS or sweeps > 1):
+                candidates = find_candidates(self.scene, chain.previous, chain.following)
+            dice = self._random.random((sweeps, count, 4))
+            sweep(self.scene, chain, candidates, next_in_lane, dice)
+            if round >= _ROUNDS:
                 samples.append((chain.first.copy(), chain.following.copy()))
-            if is_learning:
-                self._fit()
+                continue
+            if round in _ROUNDS_OF_DISCOVERY:
+                discover_links(self.scene, chain)
+            self._fit()
         labels, successors = map(np.stack, zip(*samples, strict=True))
         return labels, successors
 

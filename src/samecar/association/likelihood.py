@@ -6,7 +6,7 @@ import numpy as np
 
 from samecar.arrays import Doubles, Ints
 from samecar.association.appearance import Appearance, log_ratio
-from samecar.association.compiling import inner
+from samecar.association.compiling import inlined, inner
 from samecar.association.rules import Rules, log_prior
 from samecar.association.transit import Transit, context, densities
 
@@ -43,7 +43,7 @@ def log_likelihood(scene: Scene, journey: Ints, length: int) -> float:
     return total + _by_time(scene, journey, length) + _by_look(scene, journey, length)
 
 
-@inner
+@inlined
 def _by_time(scene: Scene, journey: Ints, length: int) -> float:
     transit, folds = scene.transit, len(scene.transit.timed)
     before, last = -1, journey[0]
@@ -60,7 +60,7 @@ def _by_time(scene: Scene, journey: Ints, length: int) -> float:
     return total + np.log(ratio * ending)
 
 
-@inner
+@inlined
 def _by_look(scene: Scene, journey: Ints, length: int) -> float:
     """Compare each track with the earlier ones of its trip, and each trip with the earlier trips.
 

@@ -8,6 +8,7 @@ that begins among those goes on from the vehicle that their own window gave it.
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise
 
@@ -73,7 +74,10 @@ def link_tracks(
         len(windows), int(os.getenv("OMP_NUM_THREADS") or os.cpu_count() or 1), _MOST_THREADS
     )
     # The matrices are small, and windows side by side use the cores better.
-    with threadpool_limits(1), ThreadPoolExecutor(max(threads, 1)) as pool:
+    with (
+        threadpool_limits(1) if count > 100 else nullcontext(),
+        ThreadPoolExecutor(max(threads, 1)) as pool,
+    ):
         results = with_progress(pool.map(link, windows), "Linking", len(windows))
         for (rows, own), linked in zip(windows, results, strict=True):
             for known, found in zip(labels, (linked.vehicle, *linked.samples), strict=True):

@@ -7,13 +7,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from samecar.arrays import Doubles, Ints
-from samecar.association.compiling import inner
+from samecar.association.compiling import inlined, inner
 from samecar.association.constraints import Constraints
 
 _ENTRY, _EXIT = 1, 2
 _BROKEN_TRACK_SECONDS = 60.0
 # More than any evidence against, so only another rule can keep a confirmed pair apart.
-_CONFIRMED = 100.0
+_CONFIRMED = 1000.0
 
 
 class Rules(NamedTuple):
@@ -105,27 +105,31 @@ def _follows_routes(rules: Rules, journey: Ints, length: int) -> bool:
     return True
 
 
-@inner
-def _keeps_roles(rules: Rules, one: int, other: int) -> bool:
-    if (rules.role[one] == _EXIT) == (rules.role[other] == _ENTRY):
-        return True
-    gap = rules.start[other] - rules.end[one]
-    is_broken = rules.camera[one] == rules.camera[other] and gap < _BROKEN_TRACK_SECONDS
-    # With no times, the order of the two is not known.
-    return is_broken or (np.isnan(gap) and rules.role[one] != rules.role[other])
+@inlined
+def _keeps_roles(rules: Rules, journey: Ints, length: int) -> bool:
+    """Whether entries and exits alternate. A gate may see one passage as two tracks."""
+    last = -1
+    for track in journey[:length]:
+        if rules.role[track]:
+            is_again = last >= 0 and rules.role[last] == rules.role[track]
+            is_later = is_again and rules.start[track] - rules.end[last] > _BROKEN_TRACK_SECONDS
+            if is_later and rules.confirmed[track] < 0:
+                return False
+            last = track
+    return True
 
 
-@inner
+@inlined
 def log_prior(rules: Rules, journey: Ints, length: int) -> float:
     """Return minus infinity for an impossible journey, and a reward for each confirmed pair."""
     if len(rules.route_offsets) and not _follows_routes(rules, journey, length):
+        return -np.inf
+    if not _keeps_roles(rules, journey, length):
         return -np.inf
     total = 0.0
     for place in range(1, length):
         track = journey[place]
         camera, start, confirmed = rules.camera[track], rules.start[track], rules.confirmed[track]
-        if confirmed != journey[place - 1] and not _keeps_roles(rules, journey[place - 1], track):
-            return -np.inf
         for before in range(place):
             earlier = journey[before]
             if camera >= 0 and rules.camera[earlier] == camera and start <= rules.end[earlier]:

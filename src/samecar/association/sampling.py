@@ -10,7 +10,7 @@ import numpy as np
 
 from samecar.arrays import Doubles, Ints
 from samecar.association.chain import Chain, merge, read, write
-from samecar.association.compiling import compiled, inner
+from samecar.association.compiling import compiled, inlined, inner
 from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Scene, log_likelihood
 
 _TRACK, _TRIP, _TAIL = range(3)
@@ -39,7 +39,7 @@ def sweep(scene: Scene, chain: Chain, candidates: Ints, next_in_lane: Ints, dice
                 _exchange(scene, chain, track, other, own[2] < 0.5, buffers, own[3])
 
 
-@inner
+@inlined
 def _cut(
     scene: Scene, chain: Chain, track: int, extent: int, run: Ints, rest: Ints
 ) -> tuple[int, int]:
@@ -82,6 +82,10 @@ def _reassign(
     for candidate in candidates:
         home = chain.first[candidate] if candidate >= 0 else -1
         is_new = True
+        if extent != _TRACK and in_rest and home >= 0:
+            # A run that leaves its own journey can only go on from where another's stops.
+            after = chain.following[candidate]
+            is_new = candidate < track and (after < 0 or after > run[in_run - 1])
         for place in range(count):
             is_new &= homes[place] != home
         if is_new:

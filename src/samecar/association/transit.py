@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Floats, Ints
-from samecar.association.compiling import compiled, inner
+from samecar.association.compiling import compiled, inlined
 from samecar.association.journeys import LONGEST_LEG_SECONDS
 
 # Bins are even in log(1 + seconds / _SCALE), and reach to about ten days.
@@ -26,7 +26,6 @@ _SKIPS_FOR_TIMES = (1.0, 0.7, 0.4)
 _NARROW, _WIDE, _VAGUE = 0.08, 0.25, 0.5
 # Each estimate leans on a broader one, as if that came from so many legs.
 _PRIOR_FOR_TURNS, _PRIOR_FOR_LANES, _PRIOR_FOR_TIMES, _PRIOR_FOR_ALL = 4.0, 3.0, 0.7, 4.0
-_HOPEFUL_END = 0.15
 
 
 class Transit(NamedTuple):
@@ -59,7 +58,7 @@ class Observed(NamedTuple):
     """The probability that the leg to it kept to a link's typical time."""
 
 
-@inner
+@inlined
 def context(model: Transit, before: int, lane: int) -> int:
     """Number what a vehicle's next step depends on. `before` is -1 on its first track."""
     lanes = len(model.birth)
@@ -69,7 +68,7 @@ def context(model: Transit, before: int, lane: int) -> int:
     return 2 * lanes + link if link else lanes + lane
 
 
-@inner
+@inlined
 def densities(
     model: Transit, fold: int, before: int, lane: int, reached: int, seconds: float
 ) -> tuple[float, float]:
@@ -92,22 +91,6 @@ def timed_shares(model: Transit, lane: Ints, start: Doubles, previous: Ints) -> 
             timed, untimed = densities(model, fold, before, lane[first], lane[track], seconds)
             shares[first] = timed / (timed + untimed)
     return shares
-
-
-def hopeful(model: Transit) -> Transit:
-    """Take it that most vehicles come by a link and leave by one.
-
-    A link that has not been found yet looks like one lane where journeys end and another where
-    they begin, and a model that believed that would never try it.
-    """
-    outcomes = model.outcomes.copy()
-    end = np.minimum(outcomes[..., -1:], _HOPEFUL_END)
-    timed = outcomes[..., :-2]
-    timed *= 1 + (outcomes[..., -1:] - end) / timed.sum(-1, keepdims=True)
-    # Returns after a long absence must not gain by this, or look-alikes would join.
-    outcomes[..., -2:-1] *= _HOPEFUL_END * end / outcomes[..., -1:]
-    outcomes[..., -1:] = end
-    return model._replace(outcomes=outcomes, birth=np.minimum(model.birth, _HOPEFUL_END))
 
 
 def fit_transit(observed: Observed, lanes: int, folds: int) -> Transit:

@@ -74,7 +74,11 @@ def _journeys(tracks: Tracks) -> Ints | None:
     vehicle = journeys.vehicle
     is_seen_again = np.bincount(vehicle, tracks.crop_count) > 1
     is_linked = np.bincount(vehicle)[vehicle] > 1
-    if not journeys.site.time_tells or is_linked.mean() < _LEAST_LINKED or is_seen_again.sum() < _FEWEST_CLUSTERS:
+    if (
+        not journeys.site.time_tells
+        or is_linked.mean() < _LEAST_LINKED
+        or is_seen_again.sum() < _FEWEST_CLUSTERS
+    ):
         return None
     return np.where(is_seen_again, np.cumsum(is_seen_again) - 1, -1)[vehicle]
 
