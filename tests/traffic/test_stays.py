@@ -36,6 +36,16 @@ def test_exits_with_no_entry_widen_the_range_of_those_inside():
     assert (row["inside_low"], row["inside"], row["inside_high"]) == (2, 10, 10)
 
 
+def test_missed_exits_do_not_pile_up_over_the_days():
+    day = 86_400
+    missed = [f"in {n * day}" for n in range(5)]
+    seen_out = [f"in {n * day + 60} out {n * day + 4000}" for n in range(5)]
+    tables = estimate_traffic(seen(*missed, *seen_out, roles=ROLES), interval=3600).tables
+    assert tables["occupancy"]["inside"].tolist() == [2, 1] * 5
+    assert tables["inside"]["vehicle"].tolist() == [4]
+    assert by_pair(tables["links"], "median_seconds") == {("in", "out"): 3940}
+
+
 def test_the_towns_car_park():
     passages = simulate_traffic(vehicles=900, cameras=4, minutes=300, car_park=0.5, missed=0)
     tables = estimate_traffic(truly_linked(passages)).tables

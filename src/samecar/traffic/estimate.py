@@ -101,11 +101,11 @@ def estimate_traffic(
     by_class = Breakdown("class", of_track, linked.class_of(classes))
     by_interval = _by(intervals)
 
-    legs, has_stop, trips, through, breaks = find_movements(linked, max_gap)
+    legs, is_timed, trips, through, breaks = find_movements(linked, max_gap)
     error = ModelError.of(linked.tracks, legs, linked.audit)
     trip_error = error.for_trips(legs.is_matched.sum() / trips.is_matched.sum())
     flows = {
-        "links": (legs, ~has_stop, error),
+        "links": (legs, is_timed, error),
         "od": (trips, trips.first != trips.last, trip_error),
         "through": (through, np.ones(len(through), bool), trip_error),
     }

@@ -4,7 +4,7 @@ import numpy as np
 
 from samecar.arrays import Doubles, Ints, Mask
 from samecar.traffic.flows import Columns
-from samecar.traffic.intervals import Intervals
+from samecar.traffic.intervals import DAY, Intervals
 from samecar.traffic.linked import LinkedTracks
 from samecar.traffic.pairs import Pairs, by_vehicle, consecutive
 from samecar.traffic.ranges import ModelError, Tally, estimate
@@ -24,23 +24,28 @@ class Stays:
         )
         # A vehicle that enters again must have left, though no camera saw it.
         self._ended = steps.take(self._is_entry[steps.first])
-        self._whole = self._ended.take(self._is_exit[self._ended.last])
+        self._whole = whole = self._ended.take(self._is_exit[self._ended.last])
+        self._lone_exits = np.setdiff1d(np.flatnonzero(self._is_exit), whole.last[whole.is_matched])
+        # An entry lapses after this long, or those whose exits were missed would pile up for ever.
+        seconds = linked.tracks.start[whole.last] - linked.tracks.start[whole.first]
+        self._longest = max(DAY, 2 * np.quantile(np.r_[0, seconds[whole.is_matched]], 0.99))
 
     def each(self) -> Columns:
         """A row for each stay, and for each entry or exit that has no partner."""
         whole, ended, count = self._whole, self._ended, len(self._is_entry)
         first, last = whole.first[whole.is_matched], whole.last[whole.is_matched]
         entries = np.setdiff1d(np.flatnonzero(self._is_entry), first)
-        exits = np.setdiff1d(np.flatnonzero(self._is_exit), last)
+        exits, start = self._lone_exits, self._linked.tracks.start
         came_again = np.isin(entries, ended.first[ended.is_matched])
+        has_lapsed = start[entries] + self._longest <= start[-1]
         has_exit, has_entry, is_over = (
             np.bincount(rows, pairs.probability, count)
             for rows, pairs in [(whole.first, whole), (whole.last, whole), (ended.first, ended)]
         )
-        unpaired = np.where(came_again, (is_over - has_exit)[entries], 1 - is_over[entries])
+        unpaired = 1 - np.where(came_again | has_lapsed, has_exit[entries], is_over[entries])
         status = [
             *["left"] * len(first),
-            *np.where(came_again, "exit not seen", "inside").tolist(),
+            *np.where(came_again | has_lapsed, "exit not seen", "inside").tolist(),
             *["entry not seen"] * len(exits),
         ]
         return _describe(
@@ -53,24 +58,35 @@ class Stays:
 
     def occupancy(self, intervals: Intervals) -> Columns:
         """Entries and exits in each interval, and how many that entered are inside at its end."""
-        count, of_track = len(intervals.starts), intervals.of_track
-        entries, exits = (
-            np.bincount(of_track[is_gate], minlength=count)
-            for is_gate in (self._is_entry, self._is_exit)
+        count, of_track, ended = len(intervals.starts), intervals.of_track, self._ended
+        start = self._linked.tracks.start
+        lapses = np.r_[of_track, count][np.searchsorted(start, start + self._longest)]
+
+        def in_each(interval: Ints) -> Ints:
+            return np.bincount(interval, minlength=count + 1)[:count]
+
+        def recent(rows: Ints | Mask) -> Ints:
+            return (in_each(of_track[rows]) - in_each(lapses[rows])).cumsum()
+
+        # Those inside are the recent entries less those of them that have gone, which is the
+        # part that linking can get wrong.
+        came = recent(self._is_entry)
+        went, lapsed = (
+            Tally.of(ended, each, count + 1) for each in (of_track[ended.last], lapses[ended.first])
         )
-        went = Tally.of(self._ended, of_track[self._ended.last], count)
-        # An entry that is never paired stays inside, so the error is that of all who have gone.
-        gone = Tally(*(each.cumsum(axis=-1) for each in went))
-        _, left, fewest, most = estimate(gone, self._error, entries.cumsum())
+        gone = Tally(
+            *((a - b).cumsum(axis=-1)[..., :count] for a, b in zip(went, lapsed, strict=True))
+        )
+        matched, usual, fewest, most = estimate(gone, self._error, came)
         # An exit with no entry may be a stay that linking missed, however sure the model is.
-        most = np.maximum(most, np.minimum(exits.cumsum(), entries.cumsum()))
+        most = np.maximum(most, np.minimum(matched + recent(self._lone_exits), came))
         return {
             "interval_start": intervals.starts,
-            "entries": entries,
-            "exits": exits,
-            "inside": entries.cumsum() - left,
-            "inside_low": entries.cumsum() - most,
-            "inside_high": entries.cumsum() - fewest,
+            "entries": in_each(of_track[self._is_entry]),
+            "exits": in_each(of_track[self._is_exit]),
+            "inside": came - usual,
+            "inside_low": came - most,
+            "inside_high": came - fewest,
         }
 
     def lengths(self) -> Columns:

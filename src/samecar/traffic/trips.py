@@ -20,8 +20,8 @@ class Movements(NamedTuple):
 
     legs: Pairs
     """From one sighting to the next, within a trip."""
-    has_stop: Mask
-    """For each leg."""
+    is_timed: Mask
+    """For each leg: it has no stop, or most on its link have one, as in a car park."""
     trips: Pairs
     """From the first sighting of a trip to its last, which may be the same."""
     through: Pairs
@@ -58,11 +58,17 @@ def find_movements(linked: LinkedTracks, max_gap: float) -> Movements:
         through.append((first[passes], last[passes]))
     return Movements(
         legs.take(~is_break),
-        has_stop[~is_break],
+        _is_timed(linked, legs.take(~is_break), has_stop[~is_break]),
         Pairs.gather(trips),
         Pairs.gather(through),
         int(np.count_nonzero(is_break & legs.is_matched)),
     )
+
+
+def _is_timed(linked: LinkedTracks, legs: Pairs, has_stop: Mask) -> Mask:
+    _, links = group(linked.tracks.camera[legs.first], linked.tracks.camera[legs.last])
+    mostly_stop = np.bincount(links, legs.is_in.mean(axis=0) * (has_stop - 0.5)) > 0
+    return ~has_stop | mostly_stop[links]
 
 
 def _classify(linked: LinkedTracks, legs: Pairs, max_gap: float) -> tuple[Mask, Mask]:

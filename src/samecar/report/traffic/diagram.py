@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from samecar.arrays import Doubles
 from samecar.report.traffic import layout
@@ -13,6 +14,7 @@ _MOST_CAMERAS = 120
 _ARROWS_A_CAMERA = 4
 _LEAST_SHARE = 0.1
 _MOST_NUMBERED = 18
+_LONGEST_SHORT_NAME = 10
 _MARGINS = np.array([62, 34])
 _THICKEST, _GAP, _CLEAR_OF_DOT = 12, 1.2, 11
 _COMPASS = np.exp(2j * np.pi * np.arange(8) / 8)
@@ -43,6 +45,8 @@ class Diagram(NamedTuple):
     dots: list[Dot]
     arrows: list[Arrow]
     is_map: bool
+    is_large: bool
+    has_long_names: bool
 
 
 def flow_diagram(traffic: Traffic) -> Diagram:
@@ -55,10 +59,12 @@ def flow_diagram(traffic: Traffic) -> Diagram:
     )
     shown = np.flatnonzero((origin != destination) & (origin >= 0) & (destination >= 0))
     shown = shown[np.argsort(-links["count"][shown], kind="stable")]
-    # A quiet camera keeps its busiest link, so that it is not drawn adrift.
     is_main = links["count"][shown] >= _LEAST_SHARE * links["count"][shown].max(initial=0)
     is_main[_ARROWS_A_CAMERA * len(names) :] = False
-    is_main[np.unique(np.c_[origin[shown], destination[shown]], return_index=True)[1] // 2] = True
+    # A spanning tree of the busiest links keeps quiet cameras from being drawn adrift.
+    ranks = np.zeros((len(names), len(names)))
+    ranks[origin[shown], destination[shown]] = 1 + np.arange(len(shown))
+    is_main[minimum_spanning_tree(ranks).data.astype(int) - 1] = True
     shown = shown[is_main][::-1]
     links, origin, destination = links.take(shown), origin[shown], destination[shown]
 
@@ -66,8 +72,9 @@ def flow_diagram(traffic: Traffic) -> Diagram:
         points = layout.on_the_map(np.array([traffic.positions[name] for name in names]))
     else:
         points = layout.by_travel_time(len(names), origin, destination, links["median_seconds"])
+    has_long_names = max(map(len, names)) > _LONGEST_SHORT_NAME
     room = max(1.0, len(names) / 20) ** 0.5
-    points = layout.fit(points, 420 * room, 390 * room, apart=60)
+    points = layout.fit(points, 420 * room, 390 * room, apart=110 if has_long_names else 60)
     size = np.maximum(points.max(axis=0) + 2 * _MARGINS, (420 + 2 * _MARGINS[0], 0))
     spots = (points + (size - points.max(axis=0)) / 2) @ (1, 1j)
 
@@ -76,7 +83,8 @@ def flow_diagram(traffic: Traffic) -> Diagram:
         _THICKEST, abs(spots[origin] - spots[destination]).sum() / max(len(links), 1) / 11
     )
     scale = thickest / max(links["count"].max(initial=0), 1)
-    is_numbered = len(links) <= _MOST_NUMBERED and thickest > 0.8 * _THICKEST
+    has_room = len(links) <= _MOST_NUMBERED and thickest > 0.8 * _THICKEST
+    is_numbered = has_room and not has_long_names
     arrows = [
         _arrow(row, spots[one], spots[other], scale, is_numbered)
         for row, one, other in zip(links.records(), origin, destination, strict=True)
@@ -85,7 +93,7 @@ def flow_diagram(traffic: Traffic) -> Diagram:
     for place, name in enumerate(names):
         neighbours = spots[np.r_[destination[origin == place], origin[destination == place]]]
         dots.append(_dot(name, spots[place], neighbours, np.delete(spots, place)))
-    return Diagram(size.round(), dots, arrows, is_map)
+    return Diagram(size.round(), dots, arrows, is_map, len(names) > 30, has_long_names)
 
 
 def _arrow(
@@ -118,7 +126,7 @@ def _dot(name: str, spot: complex, neighbours: np.ndarray, others: np.ndarray) -
     crowding += 0.01 * abs(_COMPASS.real) + 1e3 * (len(name) > 6) * (abs(_COMPASS.real) > 0.1)
     side = _COMPASS[crowding.argmin()]
     anchor = ("end", "middle", "start")[1 + round(side.real)]
-    return Dot(name, _xy(spot), _xy(spot + 12 * side.real + 18j * side.imag), anchor)
+    return Dot(name, _xy(spot), _xy(spot + 12 * side.real + 21j * side.imag), anchor)
 
 
 def _xy(point: complex) -> Doubles:

@@ -1,6 +1,7 @@
 """Where to draw each camera: by its position, or else by travel times."""
 
 import numpy as np
+from scipy.sparse.csgraph import shortest_path
 
 from samecar.arrays import Doubles, Ints
 
@@ -17,8 +18,6 @@ def on_the_map(degrees: Doubles) -> Doubles:
 
 def by_travel_time(count: int, origin: Ints, destination: Ints, seconds: Doubles) -> Doubles:
     """Place cameras so that distances follow the links' times, by stress majorisation."""
-    from scipy.sparse.csgraph import shortest_path
-
     # The root keeps cameras that are a second apart from being drawn on one spot.
     lengths = np.zeros((count, count))
     roots = np.sqrt(np.nan_to_num(seconds, nan=600) + 10)

@@ -18,7 +18,7 @@ from samecar.traffic import Table, Traffic
 _TEMPLATES = Path(__file__).with_name("templates")
 STYLESHEET = _TEMPLATES / "traffic.css"
 
-_LINKS_LISTED, _LINKS_CHARTED, _MATRIX_CAMERAS, _ROWS_LISTED, _CAMERAS_LISTED = 12, 6, 20, 10, 40
+_LINKS_LISTED, _LINKS_CHARTED, _MATRIX_CAMERAS, _ROWS_LISTED, _CAMERAS_LISTED = 14, 6, 20, 10, 40
 _SHADES = 5
 
 
