@@ -84,7 +84,7 @@ class VectorStore:
         from samecar.gallery import indexing
 
         if waiting:
-            self._move_buffer(database, has_table)
+            self.move_buffer(database)
         if rebuild:
             indexing.rebuild(self.table)
         else:
@@ -105,7 +105,8 @@ class VectorStore:
         if (files := self.folder / "crops.lance").exists():
             shutil.rmtree(files)
 
-    def _move_buffer(self, database: Database, has_table: bool) -> None:
+    def move_buffer(self, database: Database) -> None:
+        """Move the buffer, which must not be empty, to LanceDB."""
         from samecar.gallery.table import VectorTable
 
         query = (
@@ -113,6 +114,7 @@ class VectorStore:
         )
         with database.reading() as db:
             ids, cameras, times, blobs = zip(*db.execute(query), strict=True)
+            has_table = self.has_table(db)
         vectors = stacked(blobs, np.float32)
         if not has_table:
             self.drop_table()
