@@ -1,14 +1,13 @@
-"""How right "no match" and `link` are on labelled crops, beside a model that was not adapted.
+"""How right a search is on labelled crops, with the query's camera and time and without.
 
-No match: half of the vehicles are in the gallery, then the other half, and each track's first
-crop is a query. A vehicle is found if the best hit is it, on another camera, and is a match.
-Link: no times or routes are given, and pairs of tracks are scored. Unless DATA has tracks, a track
-is a vehicle's crops on one camera. No vehicle label reaches a threshold.
+A third of the vehicles are left out of the gallery, as strangers. So is one track of each other
+vehicle, and each of the three thirds takes its turn. A query is the first crop of a track that was
+left out. No vehicle label reaches the gallery.
 """
 
 import argparse
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,77 +16,85 @@ from stored import store
 from samecar.arrays import Floats
 from samecar.data.crops import Crops
 from samecar.data.read import read
-from samecar.gallery import Crop
+from samecar.gallery import Hit
+from samecar.gallery.crops import CropRow
 from samecar.model import Model, load
 
-CASES = ("other cameras", "the same, camera not given", "all cameras, camera not given")
+CASES = {"camera and time": ("camera", "time"), "camera": ("camera",), "photo alone": ()}
+STRANGERS_TRACKS = 2
+
+Answer = tuple[bool, list[Hit], list[bool]]
+"""Whether the vehicle is in the gallery, its hits, and which of them are right."""
 
 
-def records(crops: Crops) -> list[Crop]:
-    """Name each crop by its row, and keep its vehicle in the path, which nothing reads."""
-    tracks = crops.vehicle if crops.track is None else crops.track_codes()
-    columns = zip(crops.vehicle, crops.camera, tracks, strict=True)
-    return [Crop(str(n), v, c, None, str(t)) for n, (v, c, t) in enumerate(columns)]
+def ask(
+    folder: Path, model: Model, data: Crops, vectors: Floats, turn: int
+) -> dict[str, list[Answer]]:
+    """Build one turn's gallery, and put its queries in each way."""
+    vehicles, tracks = data.vehicle_codes(), data.track_codes()
+    tracks = np.arange(len(data)) if tracks is None else tracks
+    times = [None] * len(data) if data.time is None else data.time.tolist()
+    crops = [
+        CropRow(f"{n:016}", None, data.camera[n], None, str(tracks[n]), times[n])
+        for n in range(len(data))
+    ]
+    random, asked = np.random.default_rng(turn), []
+    for vehicle in np.unique(vehicles):
+        own = random.permutation(np.unique(tracks[vehicles == vehicle]))
+        asked += list(own[: STRANGERS_TRACKS if vehicle % 3 == turn else 1])
+    rows = np.flatnonzero((vehicles % 3 != turn) & ~np.isin(tracks, asked))
+    gallery = store(folder, model, [([crops[row] for row in rows], vectors[rows])])
+    gallery.relink()
+    answers = defaultdict(list)
+    for query in (int(np.argmax(tracks == track)) for track in asked):
+        for case, facts in CASES.items():
+            given = {name: getattr(crops[query], name) for name in facts}
+            others = set(gallery.cameras()) - {crops[query].camera}
+            hits = gallery.search_vectors(vectors[query], **given, in_cameras=others)
+            is_there = any(
+                (vehicles[rows] == vehicles[query]) & (data.camera[rows] != data.camera[query])
+            )
+            answers[case].append(
+                (is_there, hits, [vehicles[int(h.id)] == vehicles[query] for h in hits])
+            )
+    return answers
 
 
-def no_match(
-    folder: Path, model: Model, crops: list[Crop], vectors: Floats, cases: tuple[str, ...]
-) -> dict[str, str]:
-    """For each case, say how many strangers match and how many known vehicles are found."""
-    vehicles = np.random.default_rng(0).permutation(sorted({crop.path for crop in crops}))
-    outcomes = {(case, is_known): [] for case in cases for is_known in (False, True)}
-    for half in (0, 1):
-        known = set(vehicles[half::2])
-        rows = [row for row, crop in enumerate(crops) if crop.path in known]
-        gallery = store(folder / str(half), model, [crops[row] for row in rows], vectors[rows])
-        for query in {crop.sighting: crop for crop in reversed(crops)}.values():
-            others, is_known = set(gallery.cameras()) - {query.camera}, query.path in known
-            searches = [{"camera": query.camera, "in_cameras": others}, {"in_cameras": others}, {}]
-            for case, options in zip(cases, searches, strict=False):
-                hits = gallery.search_vectors(vectors[int(query.id)], **options)
-                best = next(h for h in hits if (h.path, h.camera) != (query.path, query.camera))
-                counts = not is_known or best.path == query.path
-                outcomes[case, is_known].append(best.match and counts)
+def scores(answers: list[Answer]) -> dict[str, float]:
+    """Return percentages."""
+    known, strangers = ([a for a in answers if a[0] == is_there] for is_there in (True, False))
+    chance = np.array([hit.probability for _, hits, _ in answers for hit in hits])
+    right = np.array([each for *_, rights in answers for each in rights])
+    bins = np.minimum((10 * chance).astype(int), 9)
     return {
-        case: f"{np.mean(outcomes[case, False]):6.1%} of strangers match, "
-        f"{np.mean(outcomes[case, True]):6.1%} of known vehicles found"
-        for case in cases
+        "first hit right": np.mean([rights[0] for *_, rights in known]),
+        "known get a true match": np.mean(
+            [
+                any(h.match and r for h, r in zip(hits, rights, strict=True))
+                for _, hits, rights in known
+            ]
+        ),
+        "matches right": right[chance >= 0.5].mean(),
+        "strangers match": np.mean([hits[0].match for _, hits, _ in strangers]),
+        "calibration error": np.abs(np.bincount(bins, chance - right)).sum() / len(chance),
     }
 
 
-def linked(folder: Path, model: Model, crops: list[Crop], vectors: Floats) -> tuple[float, ...]:
-    """Return pairwise F1, precision and recall."""
-    truth = {(crop.camera, crop.track): crop.path for crop in crops}
-    links = store(folder / "all", model, crops, vectors).link()
-    both = [(link.vehicle, truth[link.camera, link.track]) for link in links]
-    right, given, true = (
-        sum(n * (n - 1) for n in Counter(keys).values())
-        for keys in (both, *zip(*both, strict=True))
-    )
-    return 2 * right / (given + true), right / max(1, given), right / true
-
-
 def main() -> None:
-    """Print both measures for each model."""
+    """Print a line for each way of asking."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("data", help="labelled crops with cameras")
     parser.add_argument("--pattern")
-    parser.add_argument("--baseline", default="timm/resnet18.tv_in1k")
     options = parser.parse_args()
-    data = read(options.data, options.pattern, need_labels=True)
-    crops, scores = records(data), []
-    for name, cases in ((options.model, CASES), (options.baseline, CASES[:1])):
-        model = load(name)
-        vectors = model.embed(data.files)
-        print(name)
-        with tempfile.TemporaryDirectory() as folder:
-            for case, outcome in no_match(Path(folder), model, crops, vectors, cases).items():
-                print(f"  {case:31}{outcome}")
-            f1, precision, recall = linked(Path(folder), model, crops, vectors)
-        print(f"  link: pairwise F1 {f1:.1%}, precision {precision:.1%}, recall {recall:.1%}")
-        scores.append(f1)
-    print(f"link's F1 is {scores[0] / max(scores[1], 1e-9):.2f} times the baseline's")
+    data, model = read(options.data, options.pattern, need_labels=True), load(options.model)
+    vectors = model.embed(data.files)
+    with tempfile.TemporaryDirectory() as folder:
+        turns = [ask(Path(folder, str(turn)), model, data, vectors, turn) for turn in range(3)]
+    for case in CASES:
+        answers = [answer for turn in turns for answer in turn[case]]
+        figures = ", ".join(f"{name} {value:.1%}" for name, value in scores(answers).items())
+        print(f"{case}, {len(answers)} queries: {figures}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """`samecar index` beside `samecar embed`, and `index` and `link` at ten times the size.
 
 Each is the whole command, with its start-up. For growth, `index` gets altered copies of DATA and a
-very small network, so that the gallery's own work shows. `link` gets made-up tracks at a steady
-rate: vehicles pass five cameras in a row, a minute apart.
+very small network, so that the gallery's own work shows. `link` gets simulated traffic on 100
+cameras at a steady rate, and then the same gallery again, when it has nothing new to link.
 """
 
 import argparse
@@ -15,16 +15,13 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from stored import stand_in, store
+from stored import town
 
-from samecar.arrays import unit_rows
 from samecar.data.read import read
-from samecar.gallery import Crop
 from samecar.model import Model, load
-from samecar.model.calibration import Calibration
 from samecar.networks.architecture import Architecture
 
-CAMERAS, DIMENSION, START = 5, 512, 1_750_000_000.0
+CAMERAS = 100
 # A child's own account of its memory, since the system's would begin at its parent's.
 MEASURED = """
 import atexit, samecar.cli
@@ -62,25 +59,13 @@ def copies(files: list[Path], count: int, folder: Path) -> Path:
     return folder
 
 
-def traffic(count: int, folder: Path) -> Path:
-    """Make a gallery of that many tracks."""
-    random, rows = np.random.default_rng(0), np.arange(count)
-    vehicles, cameras = np.divmod(rows, CAMERAS)
-    spread = np.arange(1, DIMENSION + 1, dtype=np.float32) ** -0.3
-    looks, noise = (random.standard_normal((count, DIMENSION), np.float32) for _ in range(2))
-    times = (START + 3 * vehicles + 60 * cameras).tolist()
-    crops = [Crop(str(n), None, str(cameras[n]), None, str(n), times[n]) for n in rows]
-    model = stand_in(DIMENSION, Calibration(sizes=[1], thresholds=[0.4]))
-    return store(folder, model, crops, unit_rows((looks[vehicles] + 0.8 * noise) * spread)).folder
-
-
 def main() -> None:
     """Print time and memory."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("data")
     parser.add_argument("--crops", type=int, default=1000)
-    parser.add_argument("--tracks", type=int, default=5000)
+    parser.add_argument("--tracks", type=int, default=20_000)
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave DATA's gallery")
     options = parser.parse_args()
     files, given = read(options.data).files, (options.model, options.data)
@@ -99,12 +84,11 @@ def main() -> None:
             rows[f"index, {count:,} crops"] = cost("index", tiny, data, "--gallery", gallery)
         show(rows)
 
-        ways = "".join(f"{camera},{camera + 1},30,120\n" for camera in range(CAMERAS - 1))
-        (routes := folder / "routes.csv").write_text(f"from,to,min_seconds,max_seconds\n{ways}")
-        towns = {n: traffic(n, folder / f"t-{n}") for n in (options.tracks, 10 * options.tracks)}
-        for name, more in {"link": [], "link --routes": ["--routes", routes]}.items():
-            link = ["link", *more, "--out", folder / "links.csv", "--gallery"]
-            show({f"{name}, {n:,} tracks": cost(*link, town) for n, town in towns.items()})
+        model, sizes = load(options.model), (options.tracks, 10 * options.tracks)
+        towns = [town(folder / f"t-{count}", model, count, CAMERAS) for count in sizes]
+        link = ["link", "--out", folder / "links.csv", "--gallery"]
+        for name in ("link", "link again"):
+            show({f"{name}, {len(each):,} tracks": cost(*link, each.folder) for each in towns})
 
 
 if __name__ == "__main__":

@@ -1,147 +1,115 @@
-"""One search in a large gallery, beside NumPy brute force: time, recall@10 and memory.
+"""How long each question to a large gallery takes. Make one with stored.py, and `link` it.
 
-The baseline multiplies the query with every float32 vector, held in memory, and picks the best
-ten. The gallery is searched through its public interface, in a process of its own.
-
-The vectors are made up. Each is a vehicle model's look, plus the vehicle's, a view's, a camera's
-and noise, with variance falling off over the dimensions. Half of the queries are strangers.
+The vector index is set beside NumPy brute force, which multiplies the query with every float32
+embedding, held in memory. A query is a stored embedding with noise. `identify` adds its tracks to
+the gallery, with the embedding of a blank image replaced by such a query.
 """
 
 import argparse
-import multiprocessing
-import pkgutil
-import re
-import tempfile
+import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from stored import CHUNK, stand_in, store
 
-import samecar
-from samecar.arrays import unit_rows
-from samecar.gallery import Crop, Gallery
-from samecar.model.calibration import CAUTIOUS
-
-CAMERAS = 20
-START = 1_750_000_000.0
+from samecar.arrays import Floats, unit_rows
+from samecar.gallery import Gallery
 
 
-def make_vectors(crops: int, queries: int, dimension: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return a gallery of about ten crops a vehicle, and queries. Row n is from camera n % 20."""
-    rng = np.random.default_rng(0)
-    spread = np.arange(1, dimension + 1, dtype=np.float32) ** -0.4
-    turn = np.linalg.qr(rng.standard_normal((dimension, dimension)))[0].astype(np.float32)
-
-    def looks(count: int, weight: float) -> np.ndarray:
-        return rng.standard_normal((count, dimension), np.float32) * (weight * spread)
-
-    models, views, cameras = looks(300, 0.7), looks(8, 0.5), looks(CAMERAS, 0.3)
-
-    def vehicles(count: int) -> np.ndarray:
-        return rng.choice(models, count) + looks(count, 0.7)
-
-    def photograph(seen: np.ndarray, first: int = 0) -> np.ndarray:
-        scene = rng.choice(views, len(seen)) + cameras[(first + np.arange(len(seen))) % CAMERAS]
-        return unit_rows((seen + scene + looks(len(seen), 0.8)) @ turn)
-
-    known, gallery = vehicles(crops // 10 + 1), np.empty((crops, dimension), np.float32)
-    for first in range(0, crops, CHUNK):
-        rows = gallery[first : first + CHUNK]
-        rows[:] = photograph(rng.choice(known, len(rows)), first)
-    asked = np.concatenate([rng.choice(known, queries // 2), vehicles(queries - queries // 2)])
-    return gallery, photograph(asked)
-
-
-def build(folder: Path, model: object, vectors: np.ndarray) -> None:
-    """Store each vector as a track of its own, a second after the last."""
-    crops = [
-        Crop(f"{n:016}", f"/crops/{n}.jpg", str(n % CAMERAS), None, str(n), START + n)
-        for n in range(len(vectors))
-    ]
-    store(folder, model, crops, vectors)
-
-
-def brute_force(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
-    """Return the ten best rows."""
-    return np.argpartition(vectors @ query, -10)[-10:]
-
-
-def timed(search: Callable, queries: np.ndarray, clock: str) -> tuple[list, float]:
-    """Return the answers and the median seconds."""
+def timed(name: str, work: Callable[[Any], Any], inputs: Iterable[Any], clock: str) -> list[Any]:
+    """Print the median and the longest time of all but the first call, and return the answers."""
     now, answers, seconds = getattr(time, clock), [], []
-    for query in queries:
+    for each in inputs:
         started = now()
-        answers.append(search(query))
+        answers.append(work(each))
         seconds.append(now() - started)
-    return answers, float(np.median(seconds))
+    median, longest = 1e3 * np.median(seconds[1:]), 1e3 * max(seconds[1:])
+    print(f"{name:44}{median:8.1f} ms, at most {longest:.0f}", flush=True)
+    return answers
 
 
-def ask(folder: Path, queries: np.ndarray, filters: dict, clock: str) -> tuple[dict, float]:
-    """Search under each filter. Also return this process's peak memory in GB, on Linux."""
-    gallery, results = Gallery(folder), {}
-    for query in -queries:  # Other queries bring the index into memory.
-        gallery.search_vectors(query)
-    for name, options in filters.items():
-        results[name] = timed(lambda q, o=options: gallery.search_vectors(q, **o), queries, clock)
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return results, int(peak[1]) / 1e6
+def time_pages(gallery: Gallery, clock: str) -> None:
+    """Time what the pages ask."""
+    first, last = gallery.period()
+    leg = gallery.random_legs(1)[0]
+    ends, middle = (leg.first.camera, leg.second.camera), (first + last) / 2
+    questions = {
+        "tracks, newest": gallery.tracks,
+        "tracks by camera, class, colour and time": lambda: gallery.tracks(
+            in_cameras=ends, vehicle_class="bus", colour="red", after=middle
+        ),
+        "tracks by colour and time": lambda: gallery.tracks(colour="red", after=first),
+        "a vehicle": lambda: gallery.vehicle(leg.first.vehicle),
+        "legs between two cameras": lambda: gallery.legs(*ends),
+        "trips between two cameras": lambda: gallery.trips(*ends),
+        "doubtful legs": gallery.doubtful_legs,
+        "random legs": gallery.random_legs,
+        "camera summaries": gallery.camera_summaries,
+        "a verdict": lambda: gallery.judge(leg.first.id, leg.second.id, None),
+    }
+    for name, question in questions.items():
+        timed(name, lambda _, ask=question: ask(), range(4), clock)
+
+
+def time_searches(gallery: Gallery, count: int, clock: str) -> Floats:
+    """Time searches and `identify`, and return the queries."""
+    tracks = [leg.second for leg in gallery.random_legs(count)]
+    embeddings, random = gallery.store.embeddings, np.random.default_rng(0)
+    with gallery.store.database.reading() as db:
+        found = embeddings.get(db, [track.id for track in tracks])
+    stored = np.array([found[track.id] for track in tracks])
+    queries = unit_rows(stored + unit_rows(random.standard_normal(stored.shape, np.float32)))
+    first, last = gallery.period()
+    camera = tracks[0].camera
+    for name, options in {
+        "a photo alone": {},
+        "in one camera": {"in_cameras": camera},
+        "in the last 1% of the time": {"after": last - (last - first) / 100},
+        "with camera and time": {"camera": camera, "time": last},
+    }.items():
+        timed(
+            f"search, {name}", lambda q, o=options: gallery.search_vectors(q, **o), queries, clock
+        )
+    timed("search by a stored crop", lambda t: gallery.search_stored(t.id), tracks, clock)
+
+    def identify(row: int) -> None:
+        gallery.model.embed = lambda images: queries[row : row + 1]
+        image = random.integers(256, size=(96, 128, 3), dtype=np.uint8)
+        gallery.identify(image, camera=tracks[row].camera, time=last + row)
+
+    timed("identify, without embedding", identify, range(count), clock)
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+    return queries
+
+
+def compare_index(gallery: Gallery, queries: Floats, clock: str) -> None:
+    """Time the index and brute force, and print how many of the true ten the index finds."""
+    embeddings = gallery.store.embeddings
+    rows = embeddings.table.lance.search().select(["id", "vector"]).limit(None).to_arrow()
+    ids = np.array(rows["id"].to_pylist())
+    vectors = np.asarray(rows["vector"].combine_chunks().flatten()).reshape(len(ids), -1)
+    best = timed("brute force", lambda q: np.argpartition(vectors @ q, -10)[-10:], queries, clock)
+    with gallery.store.database.reading() as db:
+        near = timed("the index", lambda q: embeddings.nearest(db, q, 300, None), queries, clock)
+    recall = np.mean(
+        [id in found for true, found in zip(best, near, strict=True) for id in ids[true]]
+    )
+    print(f"of the true 10 nearest, the index's candidates hold {recall:.1%}")
 
 
 def main() -> None:
-    """Build, search and print."""
+    """Print each time."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--crops", type=int, default=1_000_000)
-    parser.add_argument("--dimension", type=int, default=512)
-    parser.add_argument("--queries", type=int, default=100)
+    parser.add_argument("gallery", type=Path)
+    parser.add_argument("--queries", type=int, default=30)
     parser.add_argument("--clock", choices=["perf_counter", "process_time"], default="perf_counter")
-    parser.add_argument("--baseline", help="module:function(vectors, query), in place of NumPy")
-    parser.add_argument("--model", help="take its dimension, so that images can search the gallery")
-    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the gallery")
     options = parser.parse_args()
-    if options.crops < 1000 * CAMERAS:
-        parser.error("the narrowest filter needs 20,000 crops")
-    model = samecar.load(options.model) if options.model else stand_in(options.dimension, CAUTIOUS)
-    vectors, queries = make_vectors(options.crops, options.queries, model.dimension)
-
-    rows, recent = np.arange(options.crops), options.crops * 99 // 100
-    half = [str(camera) for camera in range(CAMERAS // 2)]
-    cases = {
-        "no filter": ({}, rows),
-        "half of the cameras": ({"in_cameras": half}, rows[rows % CAMERAS < len(half)]),
-        "one camera": ({"in_cameras": "3"}, rows[3::CAMERAS]),
-        "the last 1% of time": ({"after": START + recent}, rows[recent:]),
-        "both": (
-            {"in_cameras": "0", "after": START + recent},
-            rows[recent:][rows[recent:] % CAMERAS == 0],
-        ),
-    }
-    baseline = pkgutil.resolve_name(options.baseline) if options.baseline else brute_force
-    _, baseline_seconds = timed(lambda query: baseline(vectors, query), queries[:20], options.clock)
-    scores = queries @ vectors.T
-
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, now = options.keep or Path(scratch), getattr(time, options.clock)
-        started = now()
-        build(folder, model, vectors)
-        print(f"{options.crops:,} crops stored and indexed in {now() - started:.0f} s")
-        filters = {name: case[0] for name, case in cases.items()}
-        with multiprocessing.get_context("spawn").Pool(1) as fresh:
-            results, gigabytes = fresh.apply(ask, (folder, queries, filters, options.clock))
-
-    print(f"baseline: {baseline_seconds * 1e3:.1f} ms, {vectors.nbytes / 1e9:.2f} GB of vectors")
-    for name, (answers, seconds) in results.items():
-        allowed = cases[name][1]
-        best = allowed[np.argpartition(scores[:, allowed], -10)[:, -10:]]
-        found = [
-            int(hit.id) in true for hits, true in zip(answers, best, strict=True) for hit in hits
-        ]
-        print(
-            f"{name:20} {seconds * 1e3:6.1f} ms  {baseline_seconds / seconds:5.1f} times faster"
-            f"  recall@10 {sum(found) / best.size:.3f}"
-        )
-    print(f"peak memory of the searching process: {gigabytes:.2f} GB")
+    gallery = Gallery(options.gallery)
+    print(f"{len(gallery):,} crops")
+    time_pages(gallery, options.clock)
+    compare_index(gallery, time_searches(gallery, options.queries, options.clock), options.clock)
 
 
 if __name__ == "__main__":

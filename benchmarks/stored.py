@@ -28,7 +28,9 @@ COLOURS = ("white", "black", "grey", "red", "blue")
 TRACKS_A_CAMERA_A_DAY, TRACKS_A_VEHICLE = 10_000, 6.2
 
 
-def store(folder: Path, model: Model, chunks: Iterable[tuple[Sequence[CropRow], Floats]]) -> Gallery:
+def store(
+    folder: Path, model: Model, chunks: Iterable[tuple[Sequence[CropRow], Floats]]
+) -> Gallery:
     """Add crops with a stand-in thumbnail, and index them, but do not link them."""
     gallery, jpeg = Gallery(folder, model), to_thumbnail(Image.new("RGB", (16, 12), "grey"))
     database, embeddings = gallery.store.database, gallery.store.embeddings

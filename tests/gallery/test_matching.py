@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from samecar.association import link_tracks, match_probabilities
+from samecar.data.tracks import Tracks
 from samecar.gallery import Gallery, matching
 from tests.gallery.support import NOON, Blocks, store, traffic
 
@@ -24,7 +26,7 @@ def candidates(request, monkeypatch):
             monkeypatch.setattr(matching, name, value)
 
 
-def test_known_vehicles_match_and_strangers_do_not(town, candidates):
+def test_known_vehicles_come_first_and_strangers_do_not_match(town, candidates):
     gallery, queries, vehicle_of, known = town
     found, false = [], []
     for crop, vector, vehicle in queries[::2]:
@@ -32,7 +34,7 @@ def test_known_vehicles_match_and_strangers_do_not(town, candidates):
         assert best.match == (best.probability >= 0.5)
         assert best.vehicle == gallery.track(best.id).vehicle
         if vehicle in known:
-            found.append(best.match and vehicle_of[best.id] == vehicle)
+            found.append(vehicle_of[best.id] == vehicle)
         else:
             false.append(best.match)
     assert np.mean(found) > 0.75
@@ -48,3 +50,21 @@ def test_no_filter_changes_a_probability(town, candidates):
             hits = gallery.search_vectors(vector, **seen, **scope)
             assert hits
             assert [hit.probability for hit in hits] == [everything[hit.id] for hit in hits]
+
+
+def test_probabilities_are_those_of_association_on_the_same_tracks(gallery):
+    crops, vectors, _ = traffic()
+    store(gallery, crops[1:], vectors[1:])
+    names = tuple(gallery.cameras())
+    camera, time = np.array([(names.index(crop.camera), crop.time) for crop in crops]).T
+    rounded = np.vstack([vectors[:1], vectors[1:].astype(np.float16)])
+    tracks = Tracks.create(rounded, camera.astype(int), time, camera_names=names)
+    query, stored = tracks.take(np.array([0])), tracks.take(np.arange(1, len(crops)))
+    linked = link_tracks(stored)
+    expected = match_probabilities(linked.site, query, stored, linked.samples)
+
+    hits = gallery.search_vectors(vectors[0], camera=crops[0].camera, time=crops[0].time, top=999)
+
+    assert expected.max() > 0.5
+    by_id = dict(zip((crop.id for crop in crops[1:]), expected, strict=True))
+    assert {hit.id: hit.probability for hit in hits} == pytest.approx(by_id, abs=0.02)

@@ -111,6 +111,8 @@ def link(
             f"By its own estimate, {done.legs_right:.0f}% of the legs from one track to the next "
             f"are right, and {done.legs_found:.0f}% of the true legs were found."
         )
+        if not done.time_tells:
+            say("No typical times between cameras were found, so looks alone decided.")
     for camera, ahead in done.clock_faults.items():
         say(f"The clock of camera {camera} is {_offset(ahead)}. Linking has allowed for that.")
     for camera, miss in done.fit_no_route.items():

@@ -62,8 +62,11 @@ def search(
 def _as_text(hits: "list[Hit]") -> str:
     if not hits:
         return "No match: there are no crops to compare with."
-    matches = sum(hit.match and not hit.is_query for hit in hits)
+    others = [hit for hit in hits if not hit.is_query]
+    matches = sum(hit.match if hit.same is None else hit.same for hit in others)
     summary = f"Matches: {matches} of these." if matches else "No match. The likeliest are:"
+    if not others:
+        summary = "The image is itself in the gallery."
     rows = [["match", "probability", "similarity", *_FACTS]]
     for hit in hits:
         fields = hit.as_json()

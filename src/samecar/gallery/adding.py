@@ -60,9 +60,9 @@ def incoming(image: Image.Image, path: Path | None, facts: Mapping[str, Any]) ->
     return CropRow(picture_id(image), path and as_text(path.absolute()), **fields), image
 
 
-def add_images(folder: GalleryFolder, images: Iterable[Incoming]) -> list[CropRow]:
-    """Store images, with no more of them in memory than one batch."""
-    return [each.crop for batch in _batches(images) for each in _store(folder, batch, ())]
+def add_images(folder: GalleryFolder, images: Iterable[Incoming]) -> list[str]:
+    """Store images, with no more of them in memory than one batch, and return their IDs."""
+    return [each.crop.id for batch in _batches(images) for each in _store(folder, batch, ())]
 
 
 def add_crops(folder: GalleryFolder, crops: Crops) -> tuple[int, int]:

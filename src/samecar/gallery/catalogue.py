@@ -27,7 +27,7 @@ from samecar.gallery.records import CameraSummary, Crop, Leg, Time, Track, Track
 
 
 class Catalogue:
-    """A crop's ID also stands for its track. Pages count from 0, and unknown cameras are refused."""
+    """A crop's ID also stands for its track. Pages count from 0. Unknown cameras are refused."""
 
     def __init__(
         self,

@@ -43,8 +43,7 @@ class Gallery(GalleryReader):
         A sighting that is there already is not added again. `boxes` and `bgr` are as for
         `Model.embed`.
         """
-        described = describe(load_images(images, boxes, bgr), facts)
-        return [crop.id for crop in identifying.add(self.store, described)]
+        return identifying.add(self.store, describe(load_images(images, boxes, bgr), facts))
 
     def identify(
         self,

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import repeat
-from typing import TypedDict
+from itertools import repeat, zip_longest
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from samecar.data.times import parse_time
 from samecar.errors import InputError
 from samecar.gallery import vehicles
 from samecar.gallery.adding import Incoming, add_images, incoming, write_crops
-from samecar.gallery.crops import CropRow, select_crops, stored_crops
+from samecar.gallery.crops import select_crops, stored_crops
 from samecar.gallery.database import column, scalar
 from samecar.gallery.filters import one_of
 from samecar.gallery.folder import GalleryFolder
@@ -23,6 +22,9 @@ from samecar.gallery.records import Sighting, Time
 from samecar.gallery.tracks import find_tracks, spread
 
 MOST_CROPS_A_TRACK = 16
+
+_MOST_MATCHED_SINGLY = 64
+_NONE_LEFT: Any = object()
 
 
 class Facts(TypedDict, total=False):
@@ -45,37 +47,39 @@ def describe(images: Iterable[Loaded], facts: Facts) -> Iterator[Incoming]:
     """Give each image its facts."""
     if unknown := facts.keys() - Facts.__annotations__:
         raise TypeError(f"Unexpected keyword argument {unknown.pop()!r}.")
-    given = facts.get("time")
-    is_one = np.ndim(given) == 0  # type: ignore[arg-type]
-    times = repeat(_seconds(given)) if is_one else iter([_seconds(t) for t in given])  # type: ignore[arg-type, union-attr]
-    span = {name: _seconds(facts.get(name)) for name in ("track_start", "track_end")}  # type: ignore[arg-type]
-    for image, path in images:
-        if (time := next(times, "")) == "":
-            raise InputError("There are more images than times. Give one time, or one for each.")
-        yield incoming(image, path, {**facts, **span, "time": time})
-    if not is_one and list(times):
-        raise InputError("There are more times than images. Give one time, or one for each.")
+    known: dict[str, Any] = dict(facts)
+    known |= {name: _seconds(known.get(name)) for name in ("track_start", "track_end")}
+    given: Any = known.get("time")
+    is_shared = np.ndim(given) == 0
+    times = repeat(given) if is_shared else given
+    for loaded, time in zip_longest(images, times, fillvalue=_NONE_LEFT):
+        if loaded is _NONE_LEFT and is_shared:
+            return
+        if loaded is _NONE_LEFT or time is _NONE_LEFT:
+            raise InputError("Give one time for all of the images, or one for each.")
+        yield incoming(*loaded, known | {"time": _seconds(time)})
 
 
-def add(folder: GalleryFolder, images: Iterable[Incoming]) -> list[CropRow]:
-    """Store images, and see that their tracks have vehicles."""
-    crops = add_images(folder, images)
+def add(folder: GalleryFolder, images: Iterable[Incoming]) -> list[str]:
+    """Store images, see that their tracks have vehicles, and return their IDs."""
+    ids = add_images(folder, images)
     with folder.writing():
         folder.embeddings.flush(folder.database)
-    catch_up(folder, only_if_due=True)
-    ids = one_of("id", (crop.id for crop in crops))
-    own = f"number IN (SELECT track_number FROM crops WHERE {ids}) AND +vehicle IS NULL"
+    _give_vehicles(folder, ids)
+    return ids
+
+
+def _give_vehicles(folder: GalleryFolder, ids: Sequence[str]) -> None:
+    """Link if that is due. Otherwise match each new track against the stored vehicles."""
+    own = f"SELECT track_number FROM crops WHERE {one_of('id', ids)}"
+    query = f"SELECT number FROM tracks WHERE number IN ({own}) AND +vehicle IS NULL"
     with folder.database.reading() as db:
-        waiting = column(db, f"SELECT number FROM tracks WHERE {own} ORDER BY start_time, number")
+        waiting = column(db, f"{query} ORDER BY start_time, number")
+    catch_up(folder, only_if_due=len(waiting) <= _MOST_MATCHED_SINGLY)
     for track in waiting:
-        with folder.writing():
-            with folder.database.reading() as db:
-                if not scalar(db, "SELECT vehicle IS NULL FROM tracks WHERE number = ?", track):
-                    continue
-            vehicle, probability = folder.reading(partial(likeliest_vehicle, track=track))
-            with folder.database.writing() as db:
-                vehicles.move(db, [track], vehicle, probability)
-    return crops
+        with folder.writing(), folder.database.writing() as db:
+            if scalar(db, "SELECT vehicle IS NULL FROM tracks WHERE number = ?", track):
+                vehicles.move(db, [track], *likeliest_vehicle(db, folder.embeddings, track))
 
 
 def identify(folder: GalleryFolder, images: Sequence[Incoming]) -> Sighting:
@@ -94,7 +98,7 @@ def identify(folder: GalleryFolder, images: Sequence[Incoming]) -> Sighting:
         known = find_tracks(db, images[0][0])
         stored = select_crops(db, one_of("track_number", known), "ORDER BY time, id")
     if (room := MOST_CROPS_A_TRACK - len(stored)) > 0:
-        return _sighting(folder, add(folder, spread(images, room))[0].id)
+        return _sighting(folder, add(folder, spread(images, room))[0])
     # The track has pictures enough, so it only grows longer.
     last = stored[-1]
     if times := [*times, *filter(None, last.span)]:
@@ -102,6 +106,7 @@ def identify(folder: GalleryFolder, images: Sequence[Incoming]) -> Sighting:
         with folder.writing(), folder.database.writing() as db:
             if select_crops(db, one_of("id", [last.id])):
                 write_crops(db, folder.embeddings, [longer], {})
+    _give_vehicles(folder, [last.id])
     return _sighting(folder, last.id)
 
 

@@ -81,12 +81,8 @@ def probabilities(
     places = db.execute(where).fetchall() + ([view[1:]] if view else [])
     nearest = [track for track in nearest if track not in own][:NEAREST]
     stretches = Counter(column(db, f"SELECT stretch FROM tracks WHERE {one_of('number', nearest)}"))
-    site = embeddings.sites.read(
-        db,
-        {sites.stretch_at(db, time) or 0 for _, time in places}.union(
-            number or 0 for number, _ in stretches.most_common(_MOST_SITES)
-        ),
-    )
+    usual = [number for number, _ in stretches.most_common(_MOST_SITES)]
+    site = embeddings.sites.read(db, usual + [sites.stretch_at(db, time) for _, time in places])
     in_time = [_near_in_time(db, site, camera, time) for camera, time in places if time is not None]
     seeds = filter(None, chain(*zip_longest(own, nearest, *in_time)))
     stored = read_arrays(db, _candidates(db, list(seeds), own), view.camera if view else None)

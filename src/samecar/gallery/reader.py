@@ -16,8 +16,10 @@ from samecar.gallery.filters import Names, as_list, as_name
 from samecar.gallery.pictures import Loaded, load_images, picture_id
 from samecar.gallery.records import Hit, Time
 from samecar.gallery.searching import Query, Scope, find_hits
+from samecar.gallery.sites import stretch_at
 
 if TYPE_CHECKING:
+    from samecar.association import Site
     from samecar.model import Model
 
 
@@ -30,6 +32,11 @@ class GalleryReader(Catalogue):
     @property
     def model(self) -> "Model":
         return self.store.embeddings.model
+
+    def site(self, time: Time | None = None) -> "Site":
+        """Return what linking learnt about the cameras at a time, or else most recently."""
+        seconds = None if time is None else parse_time(time)
+        return self.store.reading(lambda db, each: each.sites.read(db, [stretch_at(db, seconds)]))
 
     def search(
         self,

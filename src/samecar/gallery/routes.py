@@ -19,6 +19,12 @@ from samecar.progress import say
 Route = tuple[str, str, float, float]
 """From, to, and the least and most seconds from one track's end to the next one's start."""
 
+_HEADINGS = {
+    "from": ("from_camera", "origin"),
+    "to": ("to_camera", "destination"),
+    "min_seconds": (),
+    "max_seconds": (),
+}
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][+-]?\d\d?)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
@@ -26,7 +32,7 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 def read_routes(path: str | PathLike[str], cameras: Collection[str]) -> list[Route]:
     """Read a CSV with the columns from, to, min_seconds and max_seconds. An empty time is any."""
-    table = read_table(Path(path), ["from", "to", "min_seconds", "max_seconds"])
+    table = read_table(Path(path), list(_HEADINGS), aliases=_HEADINGS)
     routes = []
     for row, cells in enumerate(table.rows()):
         where, origin, destination = table.where(row), *(as_name(cells[n]) for n in ("from", "to"))

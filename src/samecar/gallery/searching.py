@@ -180,7 +180,7 @@ def _best_crops(
     nearest: Mapping[int, Near],
     where: str | None,
 ) -> dict[int, tuple[CropRow, float]]:
-    """Return each track's crop that meets a condition and is most like the query, and its cosine."""
+    """Of each track's crops that meet a condition, return the most alike and its cosine."""
     crops = select_crops(db, _of_tracks(tracks, where), "ORDER BY track_number, time, id")
     compared: list[CropRow] = []
     for track, group in groupby(crops, lambda crop: crop.track_number):

@@ -27,11 +27,11 @@ class SiteCache:
         self._sites: dict[int, Site] = {}
         self._lock = threading.Lock()
 
-    def read(self, db: Connection, stretches: Iterable[int]) -> "Site":
+    def read(self, db: Connection, stretches: Iterable[int | None]) -> "Site":
         """Put these stretches' sites together. Where they overlap, the last linked counts."""
         from samecar.association import Site  # Browsing need not wait for numba.
 
-        where = one_of("number", stretches)
+        where = one_of("number", filter(None, stretches))
         numbers = column(
             db, f"SELECT number FROM stretches WHERE model = ? AND {where}", self._model
         )

@@ -117,7 +117,7 @@ class VectorTable:
         return query.where(where) if where else query
 
     def _retried(self, read: Callable[[], Result]) -> Result:
-        """Try again if a read fails, since a writer may have erased the version that it began on."""
+        """Try again if a read fails, since a writer may have erased the version it began on."""
         for _ in range(3):
             try:
                 return read()

@@ -36,12 +36,13 @@ def use_ids_up_to(db: Connection, highest: int) -> None:
 
 def current_id(db: Connection, vehicle: int) -> int:
     """Return a vehicle's ID, or that of the vehicle that it was merged into."""
-    id = vehicle if 0 < vehicle < 2**63 else None
-    while id and not scalar(db, "SELECT 1 FROM tracks WHERE vehicle = ?", id):
+    id, tried = vehicle if 0 < vehicle < 2**63 else None, set()
+    while id and id not in tried:
+        if scalar(db, "SELECT 1 FROM tracks WHERE vehicle = ?", id):
+            return id
+        tried.add(id)
         id = scalar(db, "SELECT successor FROM merged_vehicles WHERE vehicle = ?", id)
-    if not id:
-        raise UnknownVehicleError(f"The gallery has no vehicle {vehicle}.")
-    return id
+    raise UnknownVehicleError(f"The gallery has no vehicle {vehicle}.")
 
 
 def note_merges(db: Connection, moves: Iterable[tuple[int, int]]) -> None:

@@ -20,7 +20,7 @@ from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.workflows.processes import processes
 
-_UNITS = {"min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _LINK_COLUMNS = ["vehicle", "camera", "track", "start", "end", "similarity"]
 
@@ -32,6 +32,8 @@ class LinkSummary(NamedTuple):
     vehicles: int
     legs_right: float
     legs_found: float
+    time_tells: bool
+    """Whether vehicles keep to typical times between cameras. If not, looks alone decided."""
     clock_faults: dict[str, float]
     """The seconds by which each faulty clock is ahead. Linking has allowed for them."""
     fit_no_route: dict[str, float | None]
@@ -112,17 +114,18 @@ def link(
     found = gallery.journeys(after, before)
     return LinkSummary(
         *counts,
-        round(found.legs_right, 1),
-        round(found.legs_found, 1),
+        round(float(found.legs_right), 1),
+        round(float(found.legs_found), 1),
+        bool(gallery.site(before).time_tells),
         dict(found.clock_faults),
         misfits(found.routes or [], found.tracks, found.vehicle),
     )
 
 
 def parse_age(age: str) -> float:
-    """Turn an age such as 30d into seconds."""
-    if not (parts := re.fullmatch(r"(\d+(?:\.\d+)?) ?(min|h|d|w)", age.strip().lower())):
-        raise InputError(f"{age!r} is not an age. Write it like 30min, 12h, 30d or 4w.")
+    """Turn a length of time such as 30d into seconds."""
+    if not (parts := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|min|h|d|w)", age.strip().lower())):
+        raise InputError(f"{age!r} is not a length of time. Write it like 90s, 30min, 12h or 30d.")
     return float(parts[1]) * _UNITS[parts[2]]
 
 
