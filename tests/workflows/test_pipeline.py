@@ -30,9 +30,9 @@ def findings(monkeypatch):
     """What each run would have reported."""
     found = []
 
-    def keep(findings, out):
+    def keep(findings, invocation):
         found.append(findings)
-        findings.model.save(out / "model")
+        findings.model.save(invocation.out / "model")
 
     monkeypatch.setattr(adapt, "write_results", keep)
     return found

@@ -45,3 +45,8 @@ class Findings:
     exhibits: list[Exhibit]
     departures: list[str]
     monitored: Monitored | None
+
+    @property
+    def seconds(self) -> float:
+        """How long training took."""
+        return sum(metrics["seconds"] for rounds in self.history.values() for metrics in rounds)

@@ -9,9 +9,8 @@ from samecar.arrays import Floats, Ints
 from samecar.data.groups import members
 from samecar.data.subset import Subset
 from samecar.model import Model
-from samecar.report.sheets import contact_sheet
 
-_IMAGES_SHOWN = 8
+_IMAGES_SHOWN = 11
 _PAIRS, _IMAGES_EACH = 1500, 8
 _CHANGE = 0.2
 _CHANGES = {
@@ -21,23 +20,25 @@ _CHANGES = {
 }
 
 
-def attention_sheet(images: Subset, start: Model, model: Model) -> Image.Image:
-    """Show where each model's last pooled stage responds most."""
+def attention_rows(
+    images: Subset, start: Model, model: Model
+) -> list[tuple[str, list[Image.Image]]]:
+    """Return some crops, then each model's activation map over them."""
     shown = images.sample(_IMAGES_SHOWN)
     pictures = [shown.picture(row) for row in range(len(shown))]
     batch = torch.from_numpy(shown.pixels(slice(None))).permute(0, 3, 1, 2) / 255
-    rows = [("Crop", pictures)]
-    for caption, each in (("Before", start), ("After", model)):
+    rows = [("Crops", pictures)]
+    for caption, each in (("Starting model", start), ("New model", model)):
         with torch.inference_mode():
             energies = each.network.maps(batch)[-1].norm(dim=1).numpy()
         rows.append((caption, list(map(_overlay, pictures, energies))))
-    return contact_sheet(rows, cell=112)
+    return rows
 
 
 def distances_under_changes(
     images: Subset, vehicles: Ints, model: Model, most_images: int
 ) -> dict[str, tuple[Floats, Floats]]:
-    """Measure up to 1,500 matching pairs and as many others, each image changed by 20%."""
+    """Return the distances within matching pairs and other pairs, under each change of light."""
     random = np.random.default_rng(0)
     found = members(vehicles)
     groups = [random.permutation(found[k])[:_IMAGES_EACH] for k in random.permutation(len(found))]

@@ -15,12 +15,12 @@ _CLUSTERS_SHOWN, _QUERIES_SHOWN, _TOP = 6, 5, 10
 
 
 class Tile(NamedTuple):
-    """A crop. `mark` is "query", "right", "wrong" or empty."""
+    """A crop. `role` is "query", "right", "wrong" or empty."""
 
     picture: Image.Image
-    path: str
-    camera: str
-    mark: str = ""
+    path: str = ""
+    camera: str = ""
+    role: str = ""
 
 
 class Strip(NamedTuple):
@@ -33,7 +33,7 @@ class Strip(NamedTuple):
 def cluster_strips(
     images: Subset, embeddings: Floats, clusters: Ints
 ) -> tuple[list[Strip], list[Strip]]:
-    """Return clusters of middling tightness, and the loosest ones."""
+    """Return some clusters of average compactness, and the least compact ones."""
     found = members(clusters)
     tightness = [np.linalg.norm(embeddings[rows].mean(0)) for rows in found]
     ordered = [found[place] for place in np.argsort(tightness)]
@@ -41,10 +41,10 @@ def cluster_strips(
     middle = (len(ordered) - count) // 2
 
     def strip(rows: Ints) -> Strip:
-        # From the most central image to the least, so that a stranger shows at the end.
+        # From the most central image to the least, so that an outlier shows at the end.
         rows = rows[np.argsort(-embeddings[rows] @ embeddings[rows].mean(0))]
         shown = rows[np.linspace(0, len(rows) - 1, min(len(rows), _TOP + 1)).astype(int)]
-        return Strip(f"{len(rows):,} images", [_tile(images, row) for row in shown])
+        return Strip(f"{len(rows):,} crops", [_tile(images, row) for row in shown])
 
     typical, doubtful = ordered[middle : middle + count], ordered[:count]
     return [strip(rows) for rows in typical], [strip(rows) for rows in doubtful]
@@ -63,17 +63,25 @@ def match_strips(compared: Comparison, candidates: Ints) -> Iterator[tuple[Strip
         best = rows[np.argsort(-(embeddings @ embeddings[query])[rows])[:_TOP]]
         tiles = [_tile(images, query, "query")]
         for row in best:
-            mark = (
+            role = (
                 "" if vehicles is None else "right" if vehicles[row] == vehicles[query] else "wrong"
             )
-            tiles.append(_tile(images, row, mark))
+            tiles.append(_tile(images, row, role))
         return Strip(caption, tiles)
 
     for query in np.random.default_rng(0).permutation(candidates)[:_QUERIES_SHOWN]:
-        yield strip("Before", compared.before, query), strip("After", compared.after, query)
+        yield (
+            strip("Starting model", compared.before, query),
+            strip("New model", compared.after, query),
+        )
 
 
-def _tile(images: Subset, row: int, mark: str = "") -> Tile:
+def picture_strips(rows: list[tuple[str, list[Image.Image]]]) -> list[Strip]:
+    """Make strips of captioned rows of pictures."""
+    return [Strip(caption, list(map(Tile, pictures))) for caption, pictures in rows]
+
+
+def _tile(images: Subset, row: int, role: str = "") -> Tile:
     crops, place = images.decoded.crops, images.rows[row]
     camera = "" if crops.camera is None else crops.camera[place]
-    return Tile(images.picture(row), crops.paths[place], camera, mark)
+    return Tile(images.picture(row), crops.paths[place], camera, role)

@@ -5,8 +5,8 @@ from textwrap import shorten
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from samecar.report.charts import panels
 from samecar.storage import replacing
 from samecar.studies.table import Line, Table
 
@@ -16,8 +16,10 @@ _PLOTTED = {"mAP": "mAP", "rank1": "Rank-1"}
 @mpl.rc_context({"text.parse_math": False})
 def write_plot(table: Table, path: Path) -> None:
     """Draw the rows from the top down, as the table has them."""
-    figure, axes = panels(len(_PLOTTED), 1.2 + 0.36 * len(table.lines))
+    figure = Figure(figsize=(10, 1.2 + 0.36 * len(table.lines)), layout="constrained")
+    axes = figure.subplots(1, len(_PLOTTED))
     for each, (score, title) in zip(axes, _PLOTTED.items(), strict=True):
+        each.spines[["top", "right"]].set_visible(False)
         _draw(each, table.lines, score)
         each.set(xlabel=f"{title} (%)", yticks=[], ylim=(len(table.lines) - 0.4, -0.6))
     names = [shorten(table.name_of(line), 60) for line in table.lines]

@@ -18,6 +18,7 @@ from samecar.model import Model, load
 from samecar.model.card import CARD_FILE, MODEL_IN_RUN
 from samecar.outputs import check_output
 from samecar.progress import say
+from samecar.report.commands import Invocation
 from samecar.settings import Layer, given, merge
 from samecar.viewpoint.boxes import read_boxes
 from samecar.workflows.configuration import configure, preset_layer
@@ -124,7 +125,10 @@ def _learn(
             say(f"Learning from {count:,} crops with {resolved.method} ({resolved.preset}).")
             findings = assess(kind, job, train_model(kind, job, model), scorer)
             if run.devices.is_first:
-                write_results(findings, out)
+                flags = {"pattern": pattern, "source": source, "source-pattern": source_pattern}
+                flags |= {"monitor": monitor, "monitor-pattern": monitor_pattern}
+                flags |= {"from": start, "boxes": boxes, "device": device}
+                write_results(findings, Invocation(command, Path(data), out, flags, chosen))
     return load(out, device)
 
 

@@ -1,7 +1,6 @@
 """The end of a run: compare the new model with its start, and write both with the report."""
 
 from importlib.metadata import version
-from pathlib import Path
 
 from samecar.clustering.labeller import PseudoLabeller
 from samecar.evaluation.hold_out import HoldOut
@@ -10,9 +9,10 @@ from samecar.methods.job import Job
 from samecar.model import Model
 from samecar.model.card import MODEL_IN_RUN
 from samecar.progress import say
+from samecar.report.commands import Invocation
 from samecar.report.findings import Comparison, Findings
 from samecar.report.page import write_report
-from samecar.report.wording import in_words
+from samecar.report.wording import summarise
 from samecar.workflows.monitor import Monitor
 from samecar.workflows.pipeline import Trained
 
@@ -48,9 +48,9 @@ def assess(method: type[Method], job: Job, trained: Trained, monitor: Monitor | 
     )
 
 
-def write_results(findings: Findings, out: Path) -> None:
+def write_results(findings: Findings, invocation: Invocation) -> None:
     """Save the start, the report and the model, and tell the user the verdict."""
-    images = findings.target.images
+    images, out = findings.target.images, invocation.out
     made = {
         "samecar": version("samecar"),
         "labelled": images.vehicles is not None,
@@ -60,12 +60,10 @@ def write_results(findings: Findings, out: Path) -> None:
     }
     card = findings.model.card.model_copy(update={"made": made})
     findings.start.save(out / START_IN_RUN)
-    write_report(findings, out / REPORT_FILE)
+    summary = summarise(findings, invocation, out / START_IN_RUN)
+    write_report(findings, summary, out / REPORT_FILE)
     # Last, because a model is what marks the run as finished.
     Model(card, findings.model.network).save(out / MODEL_IN_RUN)
-    if monitored := findings.monitored:
-        for name, scores in (("before", monitored.before), ("after", monitored.after)):
-            say(f"True scores {name}: mAP {scores.mAP:.1f}, Rank-1 {scores.rank1:.1f}")
     for departure in findings.departures:
         say(f"Departure from the paper: {departure}")
-    say("\n".join(["", *in_words(findings), f"Report: {out / REPORT_FILE}"]))
+    say("\n".join(["", *summary.lines(), f"Report: {out / REPORT_FILE}"]))
