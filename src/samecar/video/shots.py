@@ -13,7 +13,7 @@ SMALLEST_SIDE = 8
 _SLOTS_A_SHOT = 3
 _GOOD_SHARE = 0.5
 _CLEAR_GAIN = 1.25
-_EDGE_PIXELS = 1
+_EDGE_SHARE = 0.01
 
 
 class Shot(NamedTuple):
@@ -34,8 +34,8 @@ def box_quality(boxes: ArrayLike, size: Size) -> Doubles:
     corners = np.asarray(boxes, np.float64).reshape(-1, 4).clip(0, size * 2)
     near, far = corners[:, :2], corners[:, 2:]
     area = (far - near).clip(0).prod(axis=1)
-    # Most trackers clip their boxes, so touching the edge is the only sign of a vehicle cut by it.
-    at_edge = ((near < _EDGE_PIXELS) | (far > np.subtract(size, _EDGE_PIXELS))).any(axis=1)
+    # Most trackers clip their boxes, so being at the edge is the only sign of a vehicle cut by it.
+    at_edge = (np.minimum(near, size - far) < np.multiply(size, _EDGE_SHARE)).any(axis=1)
     overlap = (np.minimum(far[:, None], far) - np.maximum(near[:, None], near)).clip(0).prod(axis=2)
     # What is lower in the picture is nearer.
     hidden = (overlap * (far[:, None, 1] < far[:, 1])).sum(axis=1)

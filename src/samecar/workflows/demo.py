@@ -22,9 +22,8 @@ from samecar.synthetic.film import film_traffic
 from samecar.video.detection.boxes import iou
 from samecar.workflows.survey import Surveyed, survey
 
-_TRAFFIC = {"vehicles": 70, "cameras": 4, "minutes": 2.5, "spacing": 120, "missed": 0, "stops": 0}
-_FILE_SECONDS = 90
-_SETTINGS = {"training.rounds": 4, "training.steps": 45}
+_TRAFFIC = {"vehicles": 110, "cameras": 4, "minutes": 4, "spacing": 120, "missed": 0, "stops": 0}
+_FILE_SECONDS = 150
 _LEAST_IOU = 0.5
 
 
@@ -62,8 +61,7 @@ def demo(out: Path, minutes: float | None = None, seed: int = 0, **options: Any)
         (town / RUN_MARKER).touch()
         passages = simulate_traffic(seed=seed, **_TRAFFIC)
         film_traffic(town, passages, file_seconds=_FILE_SECONDS, seed=seed)
-    options = {"settings": _SETTINGS, "minutes": minutes} | options
-    surveyed = survey(town / "site.toml", town / "survey", **options)
+    surveyed = survey(town / "site.toml", town / "survey", minutes=minutes, **options)
     assert surveyed, "Under torchrun, run `samecar survey` on the town's videos."
     return compare(surveyed, town / "truth")
 

@@ -24,7 +24,7 @@ class Edge(BaseModel):
 def match_edges(
     leaving: dict[str, Edge], entering: dict[str, Edge], gap: float
 ) -> Iterator[tuple[str, str]]:
-    """Pair tracks whose boxes meet when each is moved on to the moment between the files.
+    """Pair tracks whose boxes meet when they are moved on across the time between them.
 
     File names give starts only to the second, so the true gap may be none: the one of the two that
     fits better is taken.
@@ -37,9 +37,7 @@ def _pair(
     leaving: dict[str, Edge], entering: dict[str, Edge], gap: float
 ) -> dict[tuple[str, str], float]:
     overlaps = {
-        (one, other): _iou(
-            _moved(last, last.margin + gap / 2), _moved(first, -first.margin - gap / 2)
-        )
+        (one, other): _overlap(last, first, gap)
         for (one, last), (other, first) in product(leaving.items(), entering.items())
     }
     pairs: dict[tuple[str, str], float] = {}
@@ -47,6 +45,15 @@ def _pair(
         if overlap >= _LEAST_OVERLAP and not any(a == one or b == other for a, b in pairs):
             pairs[one, other] = overlap
     return pairs
+
+
+def _overlap(last: Edge, first: Edge, gap: float) -> float:
+    """A box that the picture's edge cuts has a false velocity, so each may do all the moving."""
+    seconds = last.margin + gap + first.margin
+    return max(
+        _iou(_moved(last, share * seconds), _moved(first, (share - 1) * seconds))
+        for share in (0, 0.5, 1)
+    )
 
 
 def _moved(edge: Edge, seconds: float) -> Doubles:
