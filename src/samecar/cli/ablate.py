@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from samecar.cli.allocator import keep_freed_memory
 from samecar.cli.app import DATA_HELP, Device, Pattern, app
 from samecar.cli.learn import Assignments, Config, PresetName, Source, SourcePattern
 
@@ -51,6 +52,7 @@ def ablate(
     from samecar.studies.ablate import ablate as run
     from samecar.studies.typesetting import as_markdown
 
+    keep_freed_memory()
     table = run(
         study,
         target,

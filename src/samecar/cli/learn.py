@@ -1,4 +1,4 @@
-"""`samecar adapt`, `train` and `demo`."""
+"""`samecar adapt` and `train`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from samecar.cli.allocator import keep_freed_memory
 from samecar.cli.app import Data, Device, Pattern, app
 
 Out = Annotated[Path, typer.Option(metavar="RUN", help="Where to write the model and report.")]
@@ -67,6 +68,7 @@ def _learning_command(name: str) -> Callable[..., None]:
         settings = from_user(config, assignments or [])
         from samecar.workflows import adapt as workflow
 
+        keep_freed_memory()
         getattr(workflow, name)(
             data,
             out,
@@ -92,15 +94,3 @@ app.command("adapt", help="Learn a model from unlabelled crops, and report wheth
     _learning_command("adapt")
 )
 app.command("train", help="Learn a model from labelled crops.")(_learning_command("train"))
-
-
-@app.command()
-def demo(out: Out = Path("runs/demo"), minutes: Minutes = None) -> None:
-    """Adapt on a rendered town, in about two minutes."""
-    from samecar.workflows.demo import demo as run
-
-    before, after = run(out, minutes)
-    print("\nSynthetic data, scored on vehicles that the model never saw")
-    print(f"{'':8}{'mAP':>6}{'Rank-1':>8}")
-    for name, scores in (("before", before), ("after", after)):
-        print(f"{name:8}{scores.mAP:6.1f}{scores.rank1:8.1f}")

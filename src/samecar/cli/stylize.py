@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from samecar.cli.allocator import keep_freed_memory
 from samecar.cli.app import Device, Pattern, app
 from samecar.cli.learn import Assignments, Config, Minutes, PresetName, Seed, SourcePattern
 
@@ -28,6 +29,7 @@ def stylize(
     from samecar.workflows import stylize as workflow
 
     chosen = from_user(config, assignments or []) | given(preset=preset, minutes=minutes, seed=seed)
+    keep_freed_memory()
     workflow.stylize(
         source,
         target,

@@ -59,6 +59,7 @@ class Devices:
         )
         self.fabric.launch()
         self.hardware = Hardware.of(self.fabric.device)
+        self.name = str(self.fabric.device)
         self.is_first = self.fabric.is_global_zero
 
     def broadcast(self, value: Value) -> Value:

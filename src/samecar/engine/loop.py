@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from samecar.engine.budget import Budget, stopwatch
-from samecar.engine.checkpoints import Checkpoint
 from samecar.engine.devices import Devices
 from samecar.engine.learner import Learner, Losses, Metrics
 from samecar.engine.run import Run
@@ -30,40 +29,29 @@ def run_stage(
     share: float = 1.0,
     observe: Callable[[], Metrics] = dict,
 ) -> None:
-    """Train one stage of a run from its checkpoint, in `share` of the time that is left."""
+    """Train one stage of a run from its checkpoint, in `share` of the time that is left.
+
+    `observe` adds metrics after each round. Nothing reads them, and its time is not counted.
+    """
     elapsed = stopwatch()
     state = StageState(learner.rounds, learner.steps, run.devices.broadcast(budget.share(share)))
     with run.lock(stage):
-        checkpoint = run.checkpoint(stage)
-        train(
-            learner,
-            state,
-            stage=stage,
-            devices=run.devices,
-            checkpoint=checkpoint,
-            seed=seed,
-            observe=observe,
-        )
+        _train_rounds(stage, learner, state, run, seed, observe)
     # What follows draws the same numbers, whether the stage was trained here or restored.
     torch.manual_seed(seed)
     # Charge for what an earlier process spent on this stage, and not for waiting or monitoring.
     budget.charge(state.spent - elapsed())
 
 
-def train(
+def _train_rounds(
+    stage: str,
     learner: Learner,
     state: StageState,
-    *,
-    stage: str,
-    devices: Devices,
-    checkpoint: Checkpoint,
+    run: Run,
     seed: int,
-    observe: Callable[[], Metrics] = dict,
-) -> list[Metrics]:
-    """Train from the checkpoint, if there is one, and return the metrics of each round.
-
-    `observe` adds metrics after each round. Nothing reads them, and its time is not counted.
-    """
+    observe: Callable[[], Metrics],
+) -> None:
+    devices, checkpoint = run.devices, run.checkpoint(stage)
     devices.hardware.prepare(learner)
     history = checkpoint.restore(learner, state)
     if history and not state.finished:
@@ -90,7 +78,6 @@ def train(
             checkpoint.save(learner, state, history)
         listed = ", ".join(f"{name} {value:.4g}" for name, value in history[-1].items())
         say(f"{stage}, round {len(history)} ({min(state.progress, 1):.0%}): {listed}")
-    return history
 
 
 def _stopwatch(devices: Devices) -> Callable[[], float]:

@@ -45,7 +45,9 @@ class Angled(Trainer):
     def __init__(self, job: Job, images: Subset, plan: Training) -> None:
         assert isinstance(job.settings, DualViewSettings)
         boxes = job.boxes if images.decoded is job.target.decoded else None
-        found = label_viewpoints(images.decoded, boxes=boxes, detector=job.settings.detector)
+        found = label_viewpoints(
+            images.decoded, boxes=boxes, detector=job.settings.detector, device=job.devices.name
+        )
         super().__init__(job, images, plan)
         self.settings = job.settings
         self.angles, self.yaws = found.angle[images.rows], found.yaw[images.rows]

@@ -16,6 +16,7 @@ from samecar.methods.settings import AS_PUBLISHED, ON_A_GPU, SMALL_NETWORK, Pres
 from samecar.settings import Layer, merge
 
 _ADAM = {"training": {"schedule": "two_cuts", "rate": 0.00035}}
+_AVERAGE = {"network.pooling": "average"}
 _CONTRAST = merge(AS_PUBLISHED, _ADAM, {"training.vehicles": 16, "memory.momentum": 0.1})
 _FITTED = merge(SMALL_NETWORK, {"training": {"rounds": 6, "steps": 150, "rate": 0.001}})
 _SHARED_DEPARTURES = [
@@ -37,7 +38,7 @@ def _presets(published: Layer, epochs: Layer, fitted: Layer) -> dict[Preset, Lay
 class ClusterContrast(Method):
     """Cluster Contrast (Dai et al., ACCV 2022) is the base method: one centroid a cluster."""
 
-    presets = _presets(_CONTRAST, {"views": 16, "steps": 400}, {})
+    presets = _presets(_CONTRAST, {"views": 16, "steps": 400}, {"clustering.eps": 0.6})
 
     @classmethod
     def departures(cls, settings: Settings) -> list[str]:
@@ -50,12 +51,11 @@ class ClusterContrast(Method):
 class CAJaccard(Method):
     """Cluster Contrast on the camera-aware Jaccard distance (Chen et al., CVPR 2024)."""
 
-    # The published k1 of 20 and 5 each count one more neighbour, as ours do not.
+    # For its k1 of 20 and 5, the published code takes 21 and 6 neighbours.
     presets = _presets(
-        merge(_CONTRAST, {"clustering": {"camera_aware": True, "k1": 21}, "clustering.k2": 4})
-        | {"network.pooling": "average"},
+        merge(_CONTRAST, _AVERAGE, {"clustering": {"camera_aware": True, "k1": 21, "k2": 4}}),
         {"views": 16, "steps": 400},
-        {"clustering.camera_aware": True},
+        {"clustering": {"camera_aware": True, "eps": 0.6}},
     )
 
     @classmethod
@@ -67,9 +67,13 @@ class CAP(Method):
     """Camera-aware proxies (Wang et al., AAAI 2021): a proxy for each cluster on each camera."""
 
     presets = _presets(
-        merge(AS_PUBLISHED, _ADAM, {"training": {"vehicles": 8, "warm_up": 0.2}})
-        | {"clustering.k1": 20, "clustering.eps": 0.5, "memory.temperature": 0.07}
-        | {"network.pooling": "average"},
+        merge(
+            AS_PUBLISHED,
+            _ADAM,
+            _AVERAGE,
+            {"training": {"vehicles": 8, "warm_up": 0.2}, "memory.temperature": 0.07},
+            {"clustering": {"k1": 20, "eps": 0.5}},
+        ),
         {"vehicles": 8, "steps": None},
         {"memory.temperature": 0.07},
     )

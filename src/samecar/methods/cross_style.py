@@ -62,7 +62,8 @@ class CrossStyle(Method):
         "cpu": merge(
             WHITENED,
             _FCD,
-            {"pretraining.rounds": 2, "training": {"rounds": 6, "steps": 60, "rate": 0.001}},
+            {"style.rounds": 4, "pretraining": {"rounds": 2, "steps": 20}},
+            {"training": {"rounds": 4, "steps": 50, "rate": 0.001}},
         ),
         "gpu": merge(ON_A_GPU, _FCD, {"style": _LARGER_GAN | {"steps": 2000}}),
         "paper": merge(

@@ -44,10 +44,11 @@ class DualView(Angled, Method):
         "cpu": merge(
             WHITENED,
             _PLPNET,
-            {"pretraining": {"rounds": 1, "steps": 60, "views": 2, "vehicles": 24}},
-            {"training": {"rounds": 6, "steps": 35, "vehicles": 8, "rate": 0.001}},
+            {"pretraining": {"rounds": 1, "steps": 40, "views": 2, "vehicles": 24}},
+            {"training": {"rounds": 4, "steps": 35, "vehicles": 8, "rate": 0.001}},
+            {"angles": "yaw", "meta": "first-order"},
         ),
-        "gpu": merge(ON_A_GPU, _PLPNET),
+        "gpu": merge(ON_A_GPU, _PLPNET, {"angles": "yaw"}),
         "paper": merge(
             ON_A_GPU,
             AS_PUBLISHED,

@@ -100,6 +100,10 @@ class Job:
         colours, outlines, cameras = describe(whole.decoded)
         # Unlike machines may round differently, and all must draw the same batches.
         cameras, outlines = self.devices.broadcast((cameras, outlines))
-        angles = off_axis(label_viewpoints(whole.decoded).yaw) if yaws else None
+        angles = (
+            off_axis(label_viewpoints(whole.decoded, device=self.devices.name).yaw)
+            if yaws
+            else None
+        )
         times = whole.decoded.crops.time
         return Metadata(cameras, outlines, colours, whole.tracks, times, angles).take(images.rows)

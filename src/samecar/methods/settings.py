@@ -1,5 +1,6 @@
 """The settings that every method has. The defaults suit a CPU."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field, FilePath
@@ -32,7 +33,7 @@ class Training(Section):
     frozen: int = Field(1, ge=0, le=3)
     """How many of the first stages of a ResNet or ConvNeXt keep their weights."""
 
-    def optimiser_for(self, weights: list[Tensor]) -> optim.Optimizer:
+    def optimiser_for(self, weights: Iterable[Tensor]) -> optim.Optimizer:
         if self.optimiser == "adam":
             return optim.Adam(weights, self.rate, weight_decay=self.decay, fused=True)
         return optim.SGD(weights, self.rate, momentum=0.9, weight_decay=self.decay)

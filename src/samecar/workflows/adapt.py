@@ -119,8 +119,10 @@ def _learn(
         if run.devices.broadcast((out / MODEL_IN_RUN / CARD_FILE).exists()):
             say(f"This run is finished already. Its report is {out / REPORT_FILE}")
         else:
-            scorer = test and Monitor(test, decoder.images(test.crops, size), run.devices)
-            job = replace(job, monitor=scorer.metrics) if scorer else job
+            scorer = None
+            if test is not None:
+                scorer = Monitor(test, decoder.images(test.crops, size), run.devices)
+                job = replace(job, monitor=scorer.metrics)
             count = len(job.target)
             say(f"Learning from {count:,} crops with {resolved.method} ({resolved.preset}).")
             findings = assess(kind, job, train_model(kind, job, model), scorer)
