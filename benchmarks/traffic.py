@@ -19,7 +19,7 @@ import numpy as np
 
 import samecar
 from samecar.arrays import Ints
-from samecar.association import Journeys, legs, link_tracks
+from samecar.association import Constraints, Journeys, legs, link_tracks
 from samecar.data.read import read
 from samecar.data.tracks import Tracks
 from samecar.synthetic import simulate_tracks, simulate_traffic
@@ -113,6 +113,24 @@ def scenes(model: str, tables: list[Path]) -> Iterator[tuple[str, Tracks, Ints]]
         yield table.stem, tracks, vehicle
 
 
+def car_park(seed: int) -> None:
+    """Set a day's stays, and the vehicles inside each hour, beside the truth."""
+    passages = simulate_traffic(vehicles=500, cameras=1, minutes=600, car_park=1, seed=seed)
+    passages = passages.take(np.isin(passages.camera, list(passages.roles)))
+    tracks, true = simulate_tracks(passages, quality=0.7, seed=seed), passages.vehicle
+    journeys = link_tracks(tracks, Constraints(roles=passages.roles))
+    roles = {role: role for role in passages.roles.values()}
+    found, truth = (
+        estimate_traffic(LinkedTracks(tracks, vehicle, samples, roles=roles), interval=3600).tables
+        for vehicle, samples in [(journeys.vehicle, journeys.samples), (true, true[None])]
+    )
+    for table, name in [("stay_lengths", "count"), ("occupancy", "inside")]:
+        ours, theirs = found[table], truth[table][name]
+        holds = (ours[f"{name}_low"] <= theirs) & (theirs <= ours[f"{name}_high"])
+        error = 100 * abs(ours[name] - theirs).sum() / theirs.sum()
+        print(f"car park {seed}, {table}: error {error:.3g}, {holds.sum()} of {len(holds)} hold")
+
+
 def speed() -> None:
     """Time the tables and the page, with samples that each move a tenth of the tracks."""
     from samecar.report.traffic import render_body
@@ -155,6 +173,8 @@ def main() -> None:
         journeys = link_tracks(tracks)
         report(name, tracks, journeys, vehicle, 0)
         report(f"{name}, judged", tracks, journeys, vehicle, args.judged)
+    for seed in () if args.tables else seeds:
+        car_park(seed)
     return None
 
 

@@ -10,10 +10,10 @@ from samecar.errors import InputError
 from samecar.traffic.flows import Breakdown, Columns, count_flows, count_passages
 from samecar.traffic.intervals import DAY, Intervals
 from samecar.traffic.linked import LinkedTracks
-from samecar.traffic.pairs import Pairs
-from samecar.traffic.ranges import Estimate, ModelError, Tally, estimate
+from samecar.traffic.ranges import ModelError
 from samecar.traffic.stays import Stays, first_and_last
 from samecar.traffic.table import Table
+from samecar.traffic.totals import estimate_totals, legs_right_and_found
 from samecar.traffic.trips import find_movements
 
 TABLE_NAMES = (
@@ -101,7 +101,7 @@ def estimate_traffic(
     by_class = Breakdown("class", of_track, linked.class_of(classes))
     by_interval = _by(intervals)
 
-    legs, is_timed, trips, through, breaks = find_movements(linked, max_gap)
+    legs, is_timed, trips, through, breaks = movements = find_movements(linked, max_gap)
     error = ModelError.of(linked.tracks, legs, linked.audit)
     trip_error = error.for_trips(legs.is_matched.sum() / trips.is_matched.sum())
     flows = {
@@ -116,9 +116,7 @@ def estimate_traffic(
     tables["counts_by_interval_and_class"] = count_passages(linked, legs, by_interval, by_class)
 
     span = start[-1] - start[0]
-    # The busiest link should have some legs in each step.
-    step_count = np.clip(tables["links"]["count"].max(initial=0) / 4, *_FEWEST_AND_MOST_STEPS)
-    step = float(_CHART_STEPS[np.searchsorted(_CHART_STEPS[:-1], span / step_count)])
+    step = _chart_step(span, tables["links"])
     steps = _by((Intervals.of_day if span > DAY else Intervals.of)(start, step, zone))
     profiles = {
         "links": count_flows(linked, *flows["links"], steps),
@@ -126,36 +124,23 @@ def estimate_traffic(
     }
     if {"entry", "exit"} <= set(linked.roles.values()):
         stays = Stays(linked, error)
-        each = stays.each()
-        tables |= {
-            "stays": each,
-            "inside": Table(each).take(each["status"] == "inside").columns,
-            "occupancy": stays.occupancy(intervals),
-            "stay_lengths": stays.lengths(),
-        }
+        tables |= stays.tables(intervals)
         profiles["occupancy"] = stays.occupancy(Intervals.of(start, step, zone))
     else:
         tables["stays"] = first_and_last(linked)
 
-    matched, count, low, high = all_legs = _total(legs, error, len(start) - 1)
-    # Each passage either begins a trip or ends a leg.
-    all_trips = [len(start) - each for each in (matched, count, high, low)]
-    all_through = _total(through, trip_error, all_trips[-1])
-    totals = {"legs": all_legs, "trips": all_trips, "through": all_through}
-    right = np.clip(legs.probability[legs.is_matched].sum() + error.mean * matched, 0, matched)
+    legs_right, legs_found = legs_right_and_found(linked, legs, error)
     return Traffic(
         tables={name: Table(tables[name], zone) for name in TABLE_NAMES if name in tables},
-        totals={
-            name: dict(zip(Estimate._fields, each, strict=True)) for name, each in totals.items()
-        },
+        totals=estimate_totals(movements, len(start), error, trip_error),
         profiles={name: Table(columns, zone) for name, columns in profiles.items()},
         step=step,
         period=(float(start[0]), float(start[-1])),
         interval=interval,
         max_gap=max_gap,
         zone=zone,
-        legs_right=float(100 * right / matched) if matched else None,
-        legs_found=float(min(100 * right / count, 100)) if count else None,
+        legs_right=legs_right,
+        legs_found=legs_found,
         judged=(len(linked.audit), sum(is_right for _, is_right in linked.audit)),
         breaks=breaks,
         left_out=all_tracks - len(start),
@@ -169,6 +154,7 @@ def _by(intervals: Intervals) -> Breakdown:
     return Breakdown("interval_start", intervals.of_track, intervals.starts)
 
 
-def _total(pairs: Pairs, error: ModelError, most: int) -> list[int]:
-    counts = estimate(Tally.of(pairs, np.zeros(len(pairs), np.int64), 1), error, most)
-    return [int(each[0]) for each in counts]
+def _chart_step(span: float, links: Columns) -> float:
+    """A round number of seconds in which the busiest link has some legs."""
+    step_count = np.clip(links["count"].max(initial=0) / 4, *_FEWEST_AND_MOST_STEPS)
+    return float(_CHART_STEPS[np.searchsorted(_CHART_STEPS[:-1], span / step_count)])

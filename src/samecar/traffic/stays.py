@@ -30,7 +30,17 @@ class Stays:
         seconds = linked.tracks.start[whole.last] - linked.tracks.start[whole.first]
         self._longest = max(DAY, 2 * np.quantile(np.r_[0, seconds[whole.is_matched]], 0.99))
 
-    def each(self) -> Columns:
+    def tables(self, intervals: Intervals) -> dict[str, Columns]:
+        """Each table about stays, by its name."""
+        each = self._each()
+        return {
+            "stays": each,
+            "inside": {name: column[each["status"] == "inside"] for name, column in each.items()},
+            "occupancy": self.occupancy(intervals),
+            "stay_lengths": self._lengths(),
+        }
+
+    def _each(self) -> Columns:
         """A row for each stay, and for each entry or exit that has no partner."""
         whole, ended, count = self._whole, self._ended, len(self._is_entry)
         first, last = whole.first[whole.is_matched], whole.last[whole.is_matched]
@@ -89,7 +99,7 @@ class Stays:
             "inside_high": came - fewest,
         }
 
-    def lengths(self) -> Columns:
+    def _lengths(self) -> Columns:
         """How many stays fall in each band of `STAY_MINUTES`."""
         start, whole = self._linked.tracks.start, self._whole
         bands = np.digitize(start[whole.last] - start[whole.first], 60 * STAY_MINUTES[1:])
