@@ -1,11 +1,13 @@
 """These call the application directly. The names in the headers are never looked up."""
 
 import asyncio
+import time
 
 import pytest
 from fastapi.testclient import TestClient
 from opentelemetry import trace
 
+from samecar.errors import InputError
 from samecar.web import create_app
 from samecar.web.uploads import MAX_BYTES
 
@@ -39,6 +41,32 @@ def test_with_a_token_everything_needs_it(scene):
         assert client.get(address, headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
     for wrong in [b"Bearer ", b"Bearer correct", b"Basic ?", b"Basic \xe9", b"Bearer \xe9"]:
         assert client.get("/", headers={"Authorization": wrong}).status_code == 401
+
+
+@pytest.mark.parametrize("token", ["", " \n"])
+def test_an_empty_token_is_refused(scene, token):
+    with pytest.raises(InputError, match="empty"):
+        create_app(scene.gallery, token=token)
+
+
+def test_signing_in_lasts_a_week_for_this_token_and_leads_to_no_other_site(scene, monkeypatch):
+    client = TestClient(create_app(scene.gallery, token=TOKEN), base_url="https://cameras.invalid")
+    assert client.get("/api/gallery").headers["www-authenticate"].startswith("Basic")
+    for next in ["/find", "//a.invalid/find", "/\\a.invalid", "https://a.invalid", "/\t/a.invalid"]:
+        form = {"token": TOKEN, "next": next}
+        answer = client.post("/sign-in", data=form, follow_redirects=False)
+        assert answer.next_request.url.host == "cameras.invalid"
+    cookie = answer.headers["set-cookie"]
+    assert ("HttpOnly" in cookie, "Secure" in cookie, "horse" in cookie) == (True, True, False)
+    assert client.get("/api/gallery").status_code == 200
+
+    other = create_app(scene.gallery, token="another token")
+    stranger = TestClient(other, base_url="https://cameras.invalid", cookies=client.cookies)
+    assert stranger.get("/api/gallery").status_code == 401
+    next_week = time.time() + 7.1 * 24 * 3600
+    monkeypatch.setattr(time, "time", lambda: next_week)
+    old = {"Cookie": cookie.partition(";")[0]}
+    assert client.get("/api/gallery", headers=old).status_code == 401
 
 
 @pytest.mark.parametrize("announced", [True, False], ids=["with its length", "in chunks"])

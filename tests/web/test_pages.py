@@ -1,149 +1,148 @@
+"""The pages other than a search's, in Chromium."""
+
 import csv
 import re
-from datetime import timedelta
+import threading
+from dataclasses import replace
 from io import BytesIO
 
-import pytest
+from fastapi import FastAPI
 from playwright.sync_api import expect
 
 from samecar.web import create_app
-from samecar.web.pages import span
-from tests.browsing import chromium, running
 
-HAND_OVER = """([type, bytes, size]) => {
-    const data = new DataTransfer();
-    data.items.add(new File([new Uint8Array(bytes), new Uint8Array(size)], "query.png"));
-    dispatchEvent(type === "drop" ? new DragEvent(type, {dataTransfer: data})
-                                  : new ClipboardEvent(type, {clipboardData: data}));
-}"""
+TOKEN = "0123456789abcdef"
+TOO_SMALL = """() => [...document.querySelectorAll(
+    "button, .button, .action, .corner, nav a, select, summary, .field input, .choices label"
+)].filter((each) => each.checkVisibility() && !each.matches(".skip"))
+  .filter((each) => Math.min(each.offsetWidth, each.offsetHeight) < 44)
+  .map((each) => each.outerHTML)"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, scene):
-    """The home page, behind a token. No test may raise in a script or ask another site."""
-    token, faults = "0123456789abcdef", []
-    with running(create_app(scene.gallery, token=token)) as address:
-        page = browser.new_page(
-            base_url=address, http_credentials={"username": "", "password": token}
-        )
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.goto("/")
-        yield page
-        page.context.close()
-    assert faults == []
-
-
-def choose(page, image, name="query.png"):
-    file = {"name": name, "mimeType": "image/png", "buffer": image}
-    page.locator("input[type=file]").set_input_files(file)
-
-
-def expect_timeline(page, cameras):
-    expect(page.get_by_role("list", name="Timeline").locator("strong")).to_have_text(cameras)
-
-
-def tab_to(page, selector):
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        if page.evaluate("selector => document.activeElement.matches(selector)", selector):
-            return
-    pytest.fail(f"Tab never reaches {selector}")
-
-
-def test_choose_filter_and_export(page, scene):
-    choose(page, scene.photo(0, 99))
-    expect(page.locator("h1")).to_have_text("3 sightings on 3 cameras")
-    expect_timeline(page, ["north", "east", scene.odd])
-    expect(page.locator(".gap")).to_have_text(["First seen", "12 min later", "18 min later"])
-    page.wait_for_load_state()
-    assert page.locator(".query img").evaluate("image => image.decode().then(() => true)")
-
-    page.get_by_role("checkbox", name="north").check()
-    page.get_by_role("checkbox", name=scene.odd).check()
-    page.get_by_label("From", exact=True).fill("2025-03-14T08:10")
-    page.get_by_role("button", name="Apply").click()
-    expect_timeline(page, [scene.odd])
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Export CSV").click()
-    rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
-    assert [row["id"] for row in rows] == [scene.ids[0, scene.odd]]
-
-    page.get_by_role("link", name="Clear").click()
-    expect_timeline(page, ["north", "east", scene.odd])
-
-
-def test_drop_a_stranger_then_paste_a_known_vehicle_then_too_much(page, scene):
-    page.evaluate(HAND_OVER, ["drop", list(scene.photo(7, 0)), 0])
-    expect(page.locator("h1")).to_have_text("No match")
-    expect(page.get_by_role("region", name="Nearest others").locator("li")).to_have_count(5)
-    page.wait_for_load_state()
-    page.evaluate(HAND_OVER, ["paste", list(scene.photo(1, 99)), 0])
-    expect(page.locator("h1")).to_have_text("1 sighting on 1 camera")
-    page.wait_for_load_state()
-    page.evaluate(HAND_OVER, ["drop", [], 33 * 2**20])
-    expect(page.get_by_role("alert")).to_contain_text("over the limit of 32 MB")
-
-
-def test_pick_and_judge_by_keyboard_alone(page, scene):
-    query = scene.ids[0, scene.odd]
-    tab_to(page, "input[type=file]")
-    tab_to(page, f"a[href$='{query}']")
+def follow(page, role, name, place=0):
     with page.expect_navigation():
-        page.keyboard.press("Enter")
-    first, second = (hit.id for hit in scene.gallery.search_stored(query, top=2))
-    tab_to(page, ".hit button")
-    page.keyboard.press("y")
-    page.keyboard.press("n")
-    expect(page.locator(".hit .badge")).to_have_text(["Confirmed", "Rejected"])
-    expect(page.locator("h1")).to_have_text("1 sighting on 1 camera")
-    assert scene.gallery.verdicts(query) == {first: True, second: False}
-
-    page.locator(f"#no-{second}").focus()
-    page.keyboard.press("Space")
-    expect(page.locator(".hit .badge")).to_have_text(["Confirmed", "Match"])
-    expect(page.locator(f"#no-{second}")).to_be_focused()
-    assert scene.gallery.verdicts(query) == {first: True}
+        page.get_by_role(role, name=name, exact=True).nth(place).click()
 
 
-def test_add_a_view_and_then_fail_to_judge_a_removed_crop(page, scene):
-    page.goto(f"/search?crop={scene.ids[0, 'north']}")
-    with page.expect_navigation():
-        page.locator(f"#hit-{scene.ids[0, 'east']}").get_by_label("Add this view").click()
-    expect(page.locator(".query strong")).to_have_text(["north", "east"])
-    expect_timeline(page, ["north", "east", scene.odd])
-    scene.gallery.remove(camera=scene.odd)
-    page.get_by_role("button", name="Confirm").first.click()
-    expect(page.get_by_role("alert")).to_contain_text("has no crop")
-
-
-def test_every_screen_fits_a_narrow_one_and_keeps_text_as_text(page, scene):
+def test_sign_in_under_a_path_and_see_every_page_fit_a_phone(open_page, scene):
+    outer = FastAPI()
+    outer.mount("/cars", create_app(scene.gallery, token=TOKEN))
+    page = open_page(outer, "/cars/find?colour=red")
     page.set_viewport_size({"width": 320, "height": 640})
-    page.get_by_label("Camera").select_option(scene.odd)
-    page.get_by_role("button", name="Show").click()
-    expect(page.locator(".picker strong")).to_have_text([scene.odd])
-    page.wait_for_load_state()
-    choose(page, b"text", "<b>x.png")
-    expect(page.locator(".notice")).to_have_text(re.compile("^<b>x.png: not an image"))
-    for address in ["/", f"/search?crop={scene.ids[0, 'north']}", "/search?crop=<b>", "/docs"]:
-        page.goto(address)
-        assert page.evaluate("document.documentElement.scrollWidth") == 320, address
-        assert page.locator("b").count() == 0
-    expect(page.get_by_role("heading", name="PUT /api/verdicts")).to_be_visible()
+    page.get_by_label("Token").fill("wrong")
+    follow(page, "button", "Sign in")
+    expect(page.get_by_label("Token")).to_have_accessible_description(re.compile("is not this"))
+    page.get_by_label("Token").fill(TOKEN)
+    follow(page, "button", "Sign in")
+    expect(page.locator(".picker strong")).to_have_text([scene.odd, "east", "north"])
+
+    failed = []
+    page.on("response", lambda response: response.ok or failed.append(response.url))
+    one, other = scene.vehicle(0), scene.vehicle(1)
+    for path in [
+        *["/", "/find", "/traffic", "/review?sample=true", "/cameras", "/docs"],
+        *[f"/vehicles/{one}", f"/vehicles/{one}/compare?other={other}"],
+        *["/trips?origin=north&destination=east", f"/search?crop={scene.ids[0, 'north']}"],
+    ]:
+        page.go("/cars" + path)
+        expect(page.locator("[data-pending=true]")).to_have_count(0, timeout=20_000)
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, path
+        assert page.evaluate(TOO_SMALL) == [], path
+        assert page.locator("b", has_text="it's").count() == 0, path
+        links = re.findall(r' (?:href|src|\w*action|data-url)="(/[^"]*)', page.content())
+        assert [link for link in links if not link.startswith("/cars/")] == [], path
+    assert failed == []
+    follow(page, "button", "Sign out")
+    assert page.go("/cars/cameras").status == 401
 
 
-def test_the_home_page_offers_a_track_once(client, scene):
-    scene.gallery.add(BytesIO(scene.photo(1, 50)), camera="north", track="001")
-    assert (len(scene.gallery), client.get("/").text.count("/search?crop=")) == (6, 5)
+def test_find_by_filters_and_see_a_new_track_arrive(open_page, app, scene):
+    page = open_page(app, "/find")
+    page.get_by_role("checkbox", name="north").check()
+    page.get_by_role("checkbox", name="car").check()
+    page.get_by_label("From", exact=True).fill("8:10")
+    follow(page, "button", "Apply")
+    tracks = ["White car · Track 011", "White car · Track 010"]
+    expect(page.locator(".picker .detail")).to_have_text(tracks)
+    frames = [BytesIO(scene.photo(40, shot)) for shot in range(3)]
+    known = {"camera": "north", "time": "2025-03-14T08:20Z", "vehicle_class": "car"}
+    scene.reopened().identify(frames, track="new", **known)
+    expect(page.locator(".picker .detail")).to_have_text(
+        ["Car · Track new", *tracks], timeout=20_000
+    )
+    expect(page.locator("#total")).to_contain_text("3 tracks")
 
 
-def test_spans():
-    spans = [span(timedelta(seconds=s)) for s in (0.4, 59.6, 75, 3601, 90_061)]
-    assert spans == ["0 s", "1 min", "1 min 15 s", "1 h", "1 d 1 h"]
+def test_split_a_vehicle_and_merge_it_again(open_page, app, scene):
+    id = scene.vehicle(4)
+    page = open_page(app, f"/vehicles/{id}")
+    follow(page, "button", "Split here")
+    expect(page.locator("h1")).to_have_text("These are now two vehicles")
+    new = scene.vehicle(4, "east")
+    assert (scene.vehicle(4), scene.vehicle(4, scene.odd), new != id) == (id, new, True)
+    follow(page, "button", "Merge them again")
+    page.go(f"/vehicles/{new}")
+    expect(page.locator("h1")).to_have_text(f"Vehicle {id}")
+    expect(page.locator(".steps strong")).to_have_text(["north", "east", scene.odd])
+    follow(page, "button", "Take out", 1)
+    assert [track.camera for track in scene.gallery.vehicle(id)] == ["north", scene.odd]
+
+
+def test_review_a_random_sample_by_keyboard(open_page, app, scene):
+    legs = scene.gallery.random_legs(4)
+    page = open_page(app, "/review?sample=true")
+    expect(page.locator(".chance")).to_have_count(0)
+    page.keyboard.type("ynyyku")
+    expect(page.locator("#tally")).to_contain_text("2 of 3 legs")
+    together = [len({scene.gallery.track(t.id).vehicle for t in leg[:2]}) == 1 for leg in legs]
+    assert together == [True, False, True, True]
+
+
+def test_traffic_arrives_when_it_is_ready_and_leads_to_pictures_and_tables(
+    open_page, app, scene, monkeypatch
+):
+    journeys, ready = scene.gallery.journeys, threading.Event()
+    monkeypatch.setattr(
+        scene.gallery, "journeys", lambda *a, **k: ready.wait(60) and journeys(*a, **k)
+    )
+    page = open_page(app, "/traffic")
+    expect(page.get_by_role("status")).to_contain_text("Working out")
+    ready.set()
+    with page.expect_download() as download:
+        page.locator("a[href*='links.csv']").first.click()
+    rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    matched = {(row["from"], row["to"]): row["matched"] for row in rows}
+    assert matched["north", "east"] == "12"
+
+    with page.expect_navigation():
+        page.locator("table a[href*='/legs?origin=north&destination=east']").first.click()
+    expect(page.locator(".pair .facts strong")).to_have_text(["north", "east"] * 12)
+    page.get_by_role("button", name="Different").first.click()
+    expect(page.locator(".state").first).to_have_text("Rejected")
+    again = page.request.get(download.value.url).text()
+    assert "\r\nnorth,east,11," in again
+
+
+def test_a_cameras_card_names_its_wrong_clock(client, scene, monkeypatch):
+    *others, north = scene.gallery.camera_summaries()
+    wrong = [*others, replace(north, clock_error=-3600)]
+    monkeypatch.setattr(scene.gallery, "camera_summaries", lambda: wrong)
+    first_card = client.get("/cameras").text.split('class="card camera"')[1]
+    for fact in ["north", "1 h slow", "14 Mar 2025, 08:11:00", "100%"]:
+        assert fact in first_card
+
+
+def test_an_old_address_says_what_became_of_it(client, scene):
+    id, as_page = scene.ids[0, "north"], {"Accept": "text/html"}
+    scene.gallery.remove(camera="east")
+    page = client.get("/search", params={"crop": id, "in_camera": "east"}, headers=as_page)
+    assert (page.status_code, "No filter is applied" in page.text) == (200, True)
+    scene.gallery.remove(id)
+    page = client.get("/search", params={"crop": id}, headers=as_page)
+    assert (page.status_code, "no longer here" in page.text, id in page.text) == (404, True, False)
+
+
+def test_every_page_of_an_empty_gallery_opens(client, scene):
+    scene.gallery.remove(list(scene.ids.values()))
+    for path in ["/", "/find", "/traffic", "/traffic/links.csv", "/review", "/cameras", "/docs"]:
+        assert client.get(path).status_code in ((200, 400) if "csv" in path else (200,)), path

@@ -1,10 +1,12 @@
 """`samecar serve`."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from samecar.cli.app import GalleryFolder, app
+from samecar.cli.app import Device, GalleryFolder, app
 
 
 @app.command()
@@ -16,14 +18,23 @@ def serve(
     ] = "127.0.0.1",
     token: Annotated[
         str | None,
-        typer.Option(envvar="SAMECAR_TOKEN", help="A secret that every request must give."),
+        typer.Option(
+            metavar="SECRET", help="Every request must give it. Better set as SAMECAR_TOKEN."
+        ),
     ] = None,
     zone: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Show times in this zone, such as Europe/Oslo, not UTC."),
     ] = None,
+    site: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A site.toml, to draw cameras at their positions."),
+    ] = None,
+    device: Device = None,
 ) -> None:
-    """Serve a page for searching a gallery, with a JSON API behind it."""
+    """Serve web pages and a JSON API for a gallery: search, journeys, traffic and review."""
     from samecar import web
 
-    web.serve(gallery, host=host, port=port, token=token, zone=zone)
+    # Typer's own envvar would take an empty variable for no token, and so for no protection.
+    token = os.environ.get("SAMECAR_TOKEN") if token is None else token
+    web.serve(gallery, host=host, port=port, token=token, zone=zone, site=site, device=device)

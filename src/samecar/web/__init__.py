@@ -1,4 +1,4 @@
-"""A gallery's search page, and the JSON API behind it."""
+"""A gallery's web pages, and its JSON API."""
 
 from samecar.errors import needs_extra
 

@@ -1,6 +1,8 @@
-"""Listening: on loopback, or anywhere with a token."""
+"""Running the application: on loopback, or on any address with a token."""
 
+import logging
 import socket
+from asyncio import CancelledError
 from datetime import UTC, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -8,14 +10,16 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import uvicorn
 from PIL import Image
 
+from samecar.data.site_file import read_site
 from samecar.errors import InputError
 from samecar.gallery import Gallery
 from samecar.progress import say
 from samecar.web.app import create_app
 from samecar.web.guard import is_loopback
+from samecar.web.tokens import ADVICE
 
 SHORTEST_TOKEN = 16
-_ADVICE = "Set SAMECAR_TOKEN to a secret, such as the output of  openssl rand -hex 16"
+_SHUTDOWN_SECONDS = 3
 
 
 def serve(
@@ -25,27 +29,36 @@ def serve(
     port: int = 8000,
     token: str | None = None,
     zone: str | None = None,
+    site: str | Path | None = None,
+    device: str | None = None,
 ) -> None:
     """Serve a gallery until interrupted. Port 0 takes any free one."""
-    if token and len(token) < SHORTEST_TOKEN:
-        raise InputError(f"A token needs {SHORTEST_TOKEN} characters or more. {_ADVICE}")
-    if not token and not is_loopback(host):
-        raise InputError(f"Other machines can reach {host!r}, so it needs a token. {_ADVICE}")
+    if token is not None and len(token.strip()) < SHORTEST_TOKEN:
+        raise InputError(
+            f"A token needs {SHORTEST_TOKEN} characters or more, and this one has "
+            f"{len(token.strip()) or 'none'}. {ADVICE}"
+        )
+    if token is None and not is_loopback(host):
+        raise InputError(f"Other machines can reach {host!r}, so it needs a token. {ADVICE}")
     shown_in = _zone_named(zone)
-    gallery = Gallery(folder)
+    if site is not None:
+        read_site(site, find_videos=False)  # A mistake in it is better heard now than on a page.
+    gallery = Gallery(folder, device=device)
+    app = create_app(gallery, token=token, zone=shown_in, site=site, device=device)
     with listen(host, port) as listener:
-        gallery.model.warm_up()
-        gallery.model.embed([Image.new("RGB", (8, 8))] * 8)  # So that the first search is as quick.
+        gallery.model.embed([Image.new("RGB", (8, 8))])  # So that the first search is as quick.
         address = f"[{host}]" if ":" in host else host
         say(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}  (Ctrl-C stops it)")
-        if token:
-            say("The browser asks for a name and a password. Give any name, and the token.")
-        app = create_app(gallery, token=token, zone=shown_in)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        # Without a limit, a client that stalls in mid-upload would keep the server from stopping.
+        config = uvicorn.Config(
+            app, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+        )
+        logging.getLogger("uvicorn.error").addFilter(_is_not_cancellation)
+        uvicorn.Server(config).run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Take a port."""
+    """Open a listening socket, or say why the port cannot be had."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -61,3 +74,8 @@ def _zone_named(name: str | None) -> tzinfo:
         return ZoneInfo(name) if name else UTC
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(f"--zone {name}: give a time zone's name, such as Europe/Oslo.") from None
+
+
+def _is_not_cancellation(record: logging.LogRecord) -> bool:
+    """Stopping says how many requests it cut short. Their tracebacks would add nothing."""
+    return not (record.exc_info and isinstance(record.exc_info[1], CancelledError))
