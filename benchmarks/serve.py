@@ -36,8 +36,8 @@ def command(*arguments: str | Path) -> None:
 
 
 @contextmanager
-def serving(gallery: Path) -> Iterator[httpx.Client]:
-    """Start the command, and yield a client of it that raises on any failure."""
+def serving(gallery: Path) -> Iterator[tuple[httpx.Client, int]]:
+    """Start the command, and yield a client that raises on any failure, and the process's ID."""
     serve = [*SAMECAR, "serve", "--gallery", gallery, "--port", "0"]
     with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -48,7 +48,7 @@ def serving(gallery: Path) -> Iterator[httpx.Client]:
             with httpx.Client(
                 base_url=address, timeout=120, event_hooks=hooks, trust_env=False
             ) as client:
-                yield client
+                yield client, server.pid
         finally:
             server.terminate()
             sys.stderr.write(server.stderr.read())
@@ -92,7 +92,7 @@ def main() -> None:
         write_table(listing := Path(folder, "new.csv"), ["path"], ([f.absolute()] for f in files))
         new = {id for id in map(gallery.id_of, files) if id not in gallery}
         before, stored = len(gallery), cycle([crop.id for crop in gallery.recent()])
-        with serving(gallery.folder) as http:
+        with serving(gallery.folder) as (http, _):
 
             def upload(file: Path) -> object:
                 return http.post("/api/search", files={"images": file.read_bytes()})
@@ -111,10 +111,6 @@ def main() -> None:
                 name: times(ask, files, 1, lambda done: done < options.searches)
                 for name, ask in ways.items()
             }
-            gallery.model.warm_up()
-            warm = times(ways["library, by an image"], files, 1, lambda n: n < options.searches)
-            rows["library, warmed up"] = warm
-            rows["home page"] = times(lambda _: http.get("/"), files, 1, lambda done: done < 3)
             search = partial(command, "search", "--gallery", gallery.folder)
             rows["command, by an image"] = times(search, files, 1, lambda n: n < options.commands)
             rows[f"API, {clients} clients"] = times(upload, files, clients, lambda done: done < 5)
