@@ -10,7 +10,8 @@ from samecar.networks.resnet import ResNet
 
 
 @pytest.fixture(autouse=True)
-def seeded():
+def seeded_and_at_any_size(monkeypatch):
+    monkeypatch.setattr("samecar.networks.accelerating.FEWEST_PIXELS", 0)
     torch.manual_seed(0)
 
 
@@ -43,12 +44,9 @@ def assert_close(ours, theirs, tolerance=3e-3):
 
 @pytest.mark.parametrize("twice", [False, True])
 @pytest.mark.parametrize("shape", [(8, 8, 8), (3, 13, 18), (9, 2, 7), (1, 3, 3)])
-@pytest.mark.parametrize(
-    ("inputs", "side", "stride", "padding"),
-    [(64, 3, 1, "zeros"), (32, 3, 1, "reflect"), (64, 3, 2, "zeros"), (3, 7, 2, "zeros")],
-)
-def test_a_convolution_and_its_gradients_are_torchs(inputs, side, stride, padding, shape, twice):
-    plain = nn.Conv2d(inputs, 96, side, stride, side // 2, padding_mode=padding)
+@pytest.mark.parametrize(("inputs", "side", "stride"), [(64, 3, 1), (64, 3, 2), (3, 7, 2)])
+def test_a_convolution_and_its_gradients_are_torchs(inputs, side, stride, shape, twice):
+    plain = nn.Conv2d(inputs, 96, side, stride, side // 2)
     images = torch.randn(shape[0], inputs, *shape[1:])
     assert_close(*(gradients(each, images, twice=twice) for each in (accelerated(plain), plain)))
 

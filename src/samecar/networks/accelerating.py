@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from samecar.arrays import Floats
 from samecar.kernels.convolution import Convolution
@@ -18,6 +17,8 @@ from samecar.networks.pyramid import GrownPyramid
 from samecar.networks.resnet import ResNet
 from samecar.threads import shares
 
+FEWEST_PIXELS = 2500
+"""On a smaller batch, training would spend more on laying the weights out than it saves."""
 _IMAGES_A_JOB = 8
 
 
@@ -36,7 +37,7 @@ def _gains(layer: nn.Conv2d) -> bool:
         (layer.kernel_size, layer.stride) == ((side, side), (stride, stride))
         and (side % 2, layer.padding) == (1, (side // 2, side // 2))
         and (layer.dilation, layer.groups, layer.out_channels % LANES) == ((1, 1), 1, 0)
-        and (layer.padding_mode == "zeros" or (side, stride) == (3, 1))
+        and layer.padding_mode == "zeros"
     )
 
 
@@ -67,13 +68,10 @@ class _FastResNet(ResNet):
 
 class _FastConv2d(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
-        if not _suits(input):
+        is_small = torch.is_grad_enabled() and input[:, 0].numel() < FEWEST_PIXELS
+        if is_small or not _suits(input):
             return super().forward(input)
-        if self.padding_mode == "zeros":
-            result = _Convolve.apply(input.float(), self.weight, self.stride[0])
-        else:
-            padded = F.pad(input.float(), (1, 1, 1, 1), self.padding_mode)
-            result = _Convolve.apply(padded, self.weight, 1)[..., 1:-1, 1:-1]
+        result = _Convolve.apply(input.float(), self.weight, self.stride[0])
         return result if self.bias is None else result + self.bias[:, None, None]
 
 
