@@ -11,7 +11,7 @@ from samecar.networks.resnet import ResNet
 
 @pytest.fixture(autouse=True)
 def seeded_and_at_any_size(monkeypatch):
-    monkeypatch.setattr("samecar.networks.accelerating.FEWEST_PIXELS", 0)
+    monkeypatch.setattr("samecar.networks.accelerating.FEWEST_PIXELS", 0.01)
     torch.manual_seed(0)
 
 

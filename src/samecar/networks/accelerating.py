@@ -18,7 +18,7 @@ from samecar.networks.resnet import ResNet
 from samecar.threads import shares
 
 FEWEST_PIXELS = 2500
-"""On a smaller batch, training would spend more on laying the weights out than it saves."""
+"""For fewer pixels of output, laying the weights out takes longer than the kernels save."""
 _IMAGES_A_JOB = 8
 
 
@@ -41,8 +41,10 @@ def _gains(layer: nn.Conv2d) -> bool:
     )
 
 
-def _suits(images: Tensor) -> bool:
-    return images.is_cpu and images.dtype != torch.float64 and len(images) > 0
+def _suits(images: Tensor, stride: int = 1) -> bool:
+    # At inference the path must not depend on the batch, or an image's rounding would.
+    fewest = 1 if torch.is_inference_mode_enabled() else FEWEST_PIXELS * stride**2
+    return images.is_cpu and images.dtype != torch.float64 and images[:, 0].numel() >= fewest
 
 
 class _FastResNet(ResNet):
@@ -55,7 +57,7 @@ class _FastResNet(ResNet):
 
         fixed = takewhile(is_fixed, self.children())
         count = sum(isinstance(part, nn.Sequential) for part in fixed)
-        if count < 1 or images.requires_grad or not _suits(images):
+        if count < 1 or images.requires_grad or not _suits(images, 4):
             return super().first_maps(images)
         weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
         fused, inputs = FusedResNet(self.layout[:count], weights), _array(images)
@@ -68,8 +70,7 @@ class _FastResNet(ResNet):
 
 class _FastConv2d(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
-        is_small = torch.is_grad_enabled() and input[:, 0].numel() < FEWEST_PIXELS
-        if is_small or not _suits(input):
+        if not _suits(input, self.stride[0]):
             return super().forward(input)
         result = _Convolve.apply(input.float(), self.weight, self.stride[0])
         return result if self.bias is None else result + self.bias[:, None, None]
