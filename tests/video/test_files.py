@@ -44,6 +44,17 @@ def test_time_runs_on_across_a_jump_of_the_clock(tmp_path, capsys, starts, b_fra
     assert Video.open(path).duration == pytest.approx(3, abs=0.11)
 
 
+def test_a_segment_that_starts_late_has_its_own_length(tmp_path):
+    path = film(tmp_path / "a.mkv", edit=shifted(600))
+    assert_in_step(path)
+    assert Video.open(path).duration == pytest.approx(3)
+
+
+def test_the_address_of_a_stream_is_not_repeated():
+    with pytest.raises(InputError, match=r"^That is the address of a stream[^@]*$"):
+        Video.open("rtsp://admin:secret@127.0.0.1/live")
+
+
 def test_a_pause_in_the_recording_is_kept_unless_the_user_says_otherwise(tmp_path, capsys):
     path = film(tmp_path / "a.mkv", edit=shifted(900, since=30))
     assert list(Video.open(path).frames())[30].seconds == pytest.approx(901.5)

@@ -47,10 +47,9 @@ def new_record(
     **options: object,
 ) -> Recording:
     """Begin a video's record. `options` are the others that its crops depend on."""
-    stream = f"_{video.stream}" if video.stream else ""
     return Recording(
         # The hash keeps apart two videos of one name.
-        name=f"{_file_name(video.path.stem)}-{video.digest[:8]}{stream}",
+        name=f"{_file_name(video.path.stem)}-{hash_of(video)}",
         camera=camera,
         video=video.path.name.encode(errors="replace").decode(),
         start=start,
@@ -61,8 +60,13 @@ def new_record(
     )
 
 
+def hash_of(video: Video) -> str:
+    """What tells a video from others, whatever its file is called."""
+    return video.digest[:8] + (f"_{video.stream}" if video.stream else "")
+
+
 def hash_in(name: str) -> str:
-    """The part of a recording's name that comes from its content."""
+    """The part of a recording's name that `hash_of` gave."""
     return name.rpartition("-")[2]
 
 

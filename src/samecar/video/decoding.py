@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
+from typing import TypeAlias
 
 from samecar.errors import InputError, needs_extra
 from samecar.video.clock import Clock
@@ -14,6 +15,7 @@ with needs_extra("video"):
     from av.video.frame import PictureType
 
 USUAL_RATE = 25.0
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
 
 def choose_stream(container: InputContainer, number: int | None, name: str) -> av.VideoStream:
@@ -39,14 +41,14 @@ def choose_stream(container: InputContainer, number: int | None, name: str) -> a
 
 def has_timestamps(container: InputContainer) -> bool:
     """A bare stream, such as a .h265 or .mjpeg file, has none. FFmpeg makes some up."""
-    kind = container.format
-    is_stills = kind.name.endswith("_pipe") or kind.name in ("mpjpeg", "image2")
-    return not (is_stills or kind.flags & av.format.Flags.no_timestamps.value)
+    name, flags = container.format.name, av.format.Flags(container.format.flags)
+    is_stills = name.endswith("_pipe") or name in ("mpjpeg", "image2")
+    return not (is_stills or av.format.Flags.no_timestamps in flags)
 
 
 def clocked_packets(
     container: InputContainer, stream: av.VideoStream, clock: Clock, rate: float
-) -> Iterator[av.Packet]:
+) -> Iterator[Packet]:
     """Yield the packets, each with the clock's index in place of its timestamp."""
     is_stamped, unit = has_timestamps(container), float(stream.time_base or 0)
     for packet in container.demux(stream):
@@ -62,7 +64,7 @@ def clocked_packets(
         yield packet
 
 
-def decode(stream: av.VideoStream, packets: Iterator[av.Packet], clock: Clock) -> Iterator[Frame]:
+def decode(stream: av.VideoStream, packets: Iterator[Packet], clock: Clock) -> Iterator[Frame]:
     """Yield every frame that can be decoded from `clocked_packets`."""
     geometry = None
     for packet in chain(packets, [None]):
@@ -78,7 +80,7 @@ def decode(stream: av.VideoStream, packets: Iterator[av.Packet], clock: Clock) -
                 yield Frame(*place, picture, geometry)
 
 
-def decode_packet(stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
+def decode_packet(stream: av.VideoStream, packet: "Packet | None") -> list[av.VideoFrame]:
     """Return the pictures that are ready, or none if the packet is damaged. None flushes."""
     with suppress(av.FFmpegError):
         return stream.codec_context.decode(packet)

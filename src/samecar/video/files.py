@@ -1,6 +1,7 @@
 """A video file: what it holds, and its frames."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from samecar.progress import say
 from samecar.video.clock import Clock
 from samecar.video.decoding import (
     USUAL_RATE,
+    Packet,
     choose_stream,
     clocked_packets,
     decode,
@@ -26,6 +28,7 @@ with needs_extra("video"):
     from av.container import InputContainer
 
 _SAMPLED_BYTES = 2**20
+_ADDRESS = re.compile(r"(rtsps?|https?):[/\\]", re.IGNORECASE)
 # The clock of an MPEG transport or program stream may restart at any point. Other containers have
 # one timeline, in which a gap is a pause, as when a recorder waits for motion.
 _MAX_GAP_IN_MPEG, _MAX_GAP = 60.0, 12 * 3600.0
@@ -58,6 +61,8 @@ class Video:
     ) -> "Video":
         """Read the header and the first frame. `fps` is for a bare stream with no timestamps."""
         path = Path(path)
+        if _ADDRESS.match(str(path)):  # It may hold a password, so it is not repeated.
+            raise InputError("That is the address of a stream. Follow it with `samecar watch`.")
         if not path.is_file():
             raise InputError(f"{path}: there is no such video file.")
         if not all(value is None or 0 < value < float("inf") for value in (fps, max_gap)):
@@ -69,14 +74,16 @@ class Video:
                     f"{path} is a bare stream that states no frame rate, so its times are "
                     "unknown. Give the camera's rate with --fps."
                 )
-            may_reset = container.format.flags & av.format.Flags.ts_discont.value
+            may_reset = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
             max_gap = max_gap or (_MAX_GAP_IN_MPEG if may_reset else _MAX_GAP)
             rate, clock = rate or USUAL_RATE, Clock(max_gap)
             first = next(decode(chosen, _packets(container, chosen, clock, rate), clock), None)
             if first is None:
                 raise InputError(f"{path} cannot be read as a video: none of its frames decodes.")
             stated = (container.duration or 0) / av.time_base
-            is_reliable = has_timestamps(container) and not may_reset and 0 < stated < max_gap
+            # Matroska counts its duration from 0, even in a segment that starts later.
+            is_from_zero = has_timestamps(container) and (container.start_time or 0) < av.time_base
+            is_reliable = is_from_zero and not may_reset and 0 < stated < max_gap
             created = container.metadata.get("creation_time")
             return cls(
                 path, stream, first.size, rate, max_gap, created, stated if is_reliable else None
@@ -151,7 +158,7 @@ def _rate(
 
 def _packets(
     container: InputContainer, stream: av.VideoStream, clock: Clock, rate: float
-) -> Iterator[av.Packet]:
+) -> Iterator[Packet]:
     # A recording that lost power ends in the middle of a packet.
     with suppress(av.InvalidDataError, av.EOFError):
         yield from clocked_packets(container, stream, clock, rate)

@@ -13,6 +13,7 @@ from samecar.progress import say
 from samecar.video.clock import Clock
 from samecar.video.decoding import (
     USUAL_RATE,
+    Packet,
     choose_stream,
     clocked_packets,
     decode,
@@ -151,7 +152,7 @@ class LiveStream:
             self._changed.notify()
 
 
-def _until_broken(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+def _until_broken(packets: Iterator[Packet]) -> Iterator[Packet]:
     """End quietly when the connection does, so that the decoder gives up the frames it holds."""
     with suppress(av.FFmpegError):
         yield from packets

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import quote
 
 from numpy.typing import ArrayLike
 
@@ -53,7 +54,8 @@ def watch(
     source, age = LiveStream(url, camera, stream), None if keep is None else parse_age(keep)
     check_output(gallery, folder=True)
     store = _open_gallery(Path(gallery), model, device)
-    finder = Detector(detector, device=device, folder=Path(gallery, DETECTOR_FOLDER), live=True)
+    learnt = Path(gallery, DETECTOR_FOLDER, f"camera-{quote(camera, safe='')}")
+    finder = Detector(detector, device=device, folder=learnt, live=True)
     finder.teacher  # noqa: B018  Loaded now, so that no frame is dropped while it loads.
 
     def new_tracker() -> Tracker:

@@ -85,8 +85,10 @@ def _read_rows(path: Path, video: Path, format_name: str | None) -> Rows:
 def _video_frames(path: Path, rows: Rows, options: TrackOptions) -> Ints:
     numbers = rows.columns["frame"].astype(np.int64)
     first = rows.first_frame if options.first_frame is None else options.first_frame
-    if first is None and (first := int(numbers.min() > 0)) == 0:
-        say(f"{path} has a frame 0, so its frames are taken to count from 0.")
+    if first is None:
+        first = int(numbers.min() > 0)
+        if not first:
+            say(f"{path} has a frame 0, so its frames are taken to count from 0.")
     return numbers * (options.stride or 1) + 1 - first
 
 

@@ -1,8 +1,9 @@
 """What a survey will do. Whatever can be refused is refused here, before any long work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
+from itertools import groupby
 from pathlib import Path
 
 from samecar.data.readers.recordings import RECORD_NAME, Recording
@@ -60,21 +61,9 @@ class Plan:
 
     def describe(self) -> Iterator[str]:
         """Yield a table with a line for each camera."""
-        rows = [("camera", "videos", "new", "length", "from (UTC)", "to (UTC)", "times from")]
-        for camera in dict.fromkeys(job.recording.camera for job in self.jobs):
-            jobs = [job for job in self.jobs if job.recording.camera == camera]
-            first, last = jobs[0].clip, jobs[-1].clip
-            times = (first.start, last.start + last.video.duration)
-            rows.append(
-                (
-                    camera,
-                    str(len(jobs)),
-                    str(sum(not job.is_done for job in jobs)),
-                    in_words(sum(job.clip.video.duration for job in jobs)),
-                    *(format_time(round(time)).replace("T", " ")[:-1] for time in times),
-                    " and ".join(sorted({job.clip.source for job in jobs})),
-                )  # type: ignore[arg-type]
-            )
+        rows = [["camera", "videos", "new", "length", "from (UTC)", "to (UTC)", "times from"]]
+        for camera, jobs in groupby(self.jobs, lambda job: job.recording.camera):
+            rows.append([camera, *_summary(list(jobs))])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         if any(job.clip.zone == "none" for job in self.jobs):
@@ -108,7 +97,8 @@ def plan_survey(
     root = videos if videos.is_dir() else videos.parent
     for camera in cameras:
         region = camera.settings.region
-        for clip in date_videos(camera, [opened[file] for file in camera.files], root, zone):
+        own = [_measured(opened[file], camera.name, stored) for file in camera.files]
+        for clip in date_videos(camera, own, root, zone):
             options = {"fps": fps, "detector": detector, "region": region}
             recording = crop_folder.new_record(
                 clip.video, camera.name, clip.start, clip.zone, per_track, **options
@@ -128,6 +118,18 @@ def in_words(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def _summary(jobs: list[Job]) -> list[str]:
+    clips = [job.clip for job in jobs]
+    times = clips[0].start, clips[-1].start + clips[-1].video.duration
+    return [
+        str(len(jobs)),
+        str(sum(not job.is_done for job in jobs)),
+        in_words(sum(clip.video.duration for clip in clips)),
+        *(format_time(round(time)).replace("T", " ").removesuffix("Z") for time in times),
+        " and ".join(sorted({clip.source for clip in clips})),
+    ]
 
 
 def _zone(text: str | None) -> tzinfo | None:
@@ -158,6 +160,12 @@ def _open_all(
 def _content(recording: Recording) -> tuple[str, str]:
     """A video is the same if its camera and hash are, whatever its file is called now."""
     return recording.camera, crop_folder.hash_in(recording.name)
+
+
+def _measured(video: Video, camera: str, stored: dict[tuple[str, str], Recording]) -> Video:
+    """Take a video's length from its record, since finding it may mean reading the whole file."""
+    earlier = stored.get((camera, crop_folder.hash_of(video)))
+    return replace(video, stated_duration=earlier.duration) if earlier else video
 
 
 def _check_unchanged(clip: Clip, earlier: Recording, now: Recording, out: Path) -> None:
