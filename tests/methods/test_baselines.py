@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import samecar
-from samecar.methods.baselines import CAP
+from samecar.methods.cap import CAP
 from tests.quick import quick, rounds_of
 
 

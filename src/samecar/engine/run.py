@@ -110,16 +110,16 @@ class Run:
             raise InputError(f"{self.folder} exists and is not a run. Choose another --out.")
 
 
-def inherited_settings(folder: Path, method: str, preset: str) -> dict[str, Any] | None:
-    """Return the settings of a run that another version began, whose preset may have changed."""
+def inherited_settings(folder: Path, command: str, **recipe: str) -> dict[str, Any]:
+    """Return the settings of a run that another version began, whose preset may have changed.
+
+    There are none unless the run has the `recipe`, such as the method and preset now asked for.
+    """
     if not (folder / RUN_FILE).is_file():
-        return None
+        return {}
     stored = read_record(folder / RUN_FILE, Request)
-    is_same_recipe = [stored.settings.get(name) for name in ("method", "preset")] == [
-        method,
-        preset,
-    ]
-    return stored.settings if is_same_recipe and stored.samecar != version("samecar") else None
+    is_same = stored.command == command and stored.settings.items() >= recipe.items()
+    return stored.settings if is_same and stored.samecar != version("samecar") else {}
 
 
 def slug(stage: str) -> str:

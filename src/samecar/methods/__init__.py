@@ -11,9 +11,9 @@ __all__ = ["BUILT_IN", "Method", "find"]
 
 BUILT_IN = {
     "auto": "samecar.methods.auto:Auto",
-    "cluster-contrast": "samecar.methods.baselines:ClusterContrast",
-    "cap": "samecar.methods.baselines:CAP",
-    "ca-jaccard": "samecar.methods.baselines:CAJaccard",
+    "cluster-contrast": "samecar.methods.cluster_contrast:ClusterContrast",
+    "cap": "samecar.methods.cap:CAP",
+    "ca-jaccard": "samecar.methods.cluster_contrast:CAJaccard",
     "dual-view": "samecar.methods.dual_view:DualView",
     "cross-style": "samecar.methods.cross_style:CrossStyle",
 }

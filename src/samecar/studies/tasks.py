@@ -96,13 +96,12 @@ class Task:
     def _train(self, method: type[Method], run: SharingRun, data: StudyData) -> Model:
         torch.manual_seed(self.seed)
         settings, start = configure(method, {}, self.request.settings)
-        size, inputs = settings.network.size, self.request.inputs
         crops = data.labelled if self.request.command == "train" else data.target
         assert crops is not None
         target = data.decoder.target(crops, settings)
-        source = (
-            data.decoder.images(data.source, size) if data.source and "source" in inputs else None
-        )
+        source = None
+        if data.source is not None and "source" in self.request.inputs:
+            source = data.decoder.images(data.source, target.size)
         job = Job(settings, run, start.network, target, source, budget=Budget(settings.minutes))
         model = train_model(method, job, start).model
         run.write_log()

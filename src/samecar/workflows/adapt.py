@@ -99,7 +99,8 @@ def _learn(
     if box_file := None if boxes is None else Path(boxes):
         read_boxes(box_file, read(Path(data), pattern))
     defaults = preset_layer(kind, chosen, device)
-    if inherited := inherited_settings(out, chosen.get("method", "auto"), defaults["preset"]):
+    name = chosen.get("method", "auto")
+    if inherited := inherited_settings(out, command, method=name, preset=defaults["preset"]):
         defaults = {"sample_by": "chance"} | inherited  # The first release had no other way.
     resolved, model = configure(kind, defaults, chosen, start)
 

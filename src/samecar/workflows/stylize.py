@@ -4,7 +4,7 @@ from pathlib import Path
 
 from samecar.engine.budget import Budget
 from samecar.engine.devices import Devices
-from samecar.engine.run import Request, Run
+from samecar.engine.run import Request, Run, inherited_settings
 from samecar.methods.cross_style import CrossStyle, CrossStyleSettings, translate
 from samecar.outputs import check_output
 from samecar.progress import say
@@ -34,7 +34,9 @@ def stylize(
     """Train CycleGAN, and write the translated source with its labels. Calling again resumes."""
     check_output(out, folder=True, inputs=[source, target])
     settings = settings or {}
-    chosen = resolve(CrossStyleSettings, preset_layer(CrossStyle, settings, device), settings)
+    preset = preset_layer(CrossStyle, settings, device)
+    inherited = inherited_settings(out, "stylize") if preset["preset"] == "cpu" else {}
+    chosen = resolve(CrossStyleSettings, preset, inherited, settings)
     budget = Budget(chosen.minutes)
     both = (
         training_crops(source, source_pattern, labelled=True),
