@@ -8,7 +8,7 @@ from samecar.settings import from_user, resolve
 FILE = "seed = 3\n[network]\nsize = 96\nstages = {3 = 1.0}\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     (tmp_path / "mine.toml").write_text(FILE, encoding, newline=newline)
@@ -16,9 +16,9 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     assert (settings.seed, settings.network.size, settings.network.stages) == (4, 96, {3: 1})
 
 
-def test_a_file_in_another_encoding_is_named(tmp_path):
-    (tmp_path / "mine.toml").write_text(FILE, "utf-16")
-    with pytest.raises(InputError, match=r"mine\.toml is not TOML in UTF-8"):
+def test_a_file_that_is_not_toml_is_named(tmp_path):
+    (tmp_path / "mine.toml").write_text("seed: 3")
+    with pytest.raises(InputError, match=r"mine\.toml is not TOML"):
         from_user(tmp_path / "mine.toml", [])
 
 
