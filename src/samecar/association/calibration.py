@@ -8,6 +8,7 @@ import numpy as np
 
 from samecar.arrays import Doubles, Floats, Ints, Mask
 from samecar.association.appearance import EVIDENCE, REMEMBERED, Appearance, features_of
+from samecar.association.chain import Chain
 from samecar.association.compiling import compiled
 from samecar.association.lanes import lane_mates
 from samecar.association.normalisation import STEPS, Scores
@@ -23,19 +24,18 @@ _CLEAR_MATCH = 3 * STEPS
 
 def fit_appearance(
     model: Appearance,
-    previous: Ints,
-    vehicle: Ints,
+    chain: Chain,
     best_in_lane: Scores | None,
     random: np.random.Generator,
     steps: int,
 ) -> Appearance:
-    """Fit the weights to some journeys, given as each track's predecessor and its label.
+    """Fit the weights to a sample of the journeys.
 
     Where only looks make the links, many true pairs are still apart. As strangers they would teach
     that a close match means little, and fewer still would be linked. So, given each track's best
     score in each lane, two that are each other's best are not taken for strangers.
     """
-    count = len(previous)
+    previous, vehicle, count = chain.previous, chain.first, len(chain.first)
     linked = random.permutation(np.flatnonzero(previous >= 0))[:_MOST_EXAMPLES]
     # Each stranger is from the lane of the track that it replaces, so only its look differs.
     replaced = np.resize(linked, min(_MOST_STRANGERS, len(linked) * count // 8))

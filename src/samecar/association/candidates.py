@@ -4,12 +4,14 @@ import numpy as np
 
 from samecar.arrays import Doubles, Ints
 from samecar.association.appearance import log_ratio
+from samecar.association.chain import Chain
 from samecar.association.compiling import compiled, inlined
 from samecar.association.likelihood import Scene
 from samecar.association.rules import is_route
 from samecar.association.transit import densities
 
 _EACH_WAY = 8
+_LOOK_ALIKES, _LEAST_LOOK_ALIKE = 5, 24.0
 _LEAST_LOG_ODDS = -9.0
 # A track with no partner yet is likelier to take one.
 _FREE = 2.0
@@ -20,9 +22,14 @@ _NEAR_SECONDS, _LEAST_NEAR_SCORE, _LEAST_FAR_SCORE = 300.0, -8, 20
 
 
 @compiled
-def find_candidates(scene: Scene, previous: Ints, following: Ints) -> Ints:
+def find_candidates(scene: Scene, chain: Chain) -> Ints:
     """Return each track's likeliest earlier and later partners as pairs alone. -1 fills a row."""
-    count, rules = len(scene.lane), scene.rules
+    count, rules, previous, following = (
+        len(scene.lane),
+        scene.rules,
+        chain.previous,
+        chain.following,
+    )
     found = np.full((2 * count, _EACH_WAY), -1)
     odds = np.full((2 * count, _EACH_WAY), _LEAST_LOG_ODDS)
     tracks = np.arange(count)
@@ -57,10 +64,29 @@ def find_candidates(scene: Scene, previous: Ints, following: Ints) -> Ints:
     return found.reshape(count, -1)
 
 
+@compiled
+def find_look_alikes(scene: Scene) -> Ints:
+    """Return the tracks of other trips that look most like each track. -1 fills a row."""
+    count = len(scene.lane)
+    found, best = (
+        np.full((count, _LOOK_ALIKES), -1),
+        np.full((count, _LOOK_ALIKES), _LEAST_LOOK_ALIKE),
+    )
+    for track in range(count):
+        scores = scene.appearance.scores[track]
+        for other in range(count):
+            if (
+                scores[other] > _LEAST_LOOK_ALIKE
+                and abs(scene.start[other] - scene.start[track]) > scene.trip_gap
+            ):
+                _offer(found, best, track, other, float(scores[other]))
+    return found
+
+
 @inlined
 def _offer(found: Ints, odds: Doubles, row: int, track: int, value: float) -> None:
     """Keep a row's best, in falling order."""
-    place = _EACH_WAY - 1
+    place = found.shape[1] - 1
     if value > odds[row, place]:
         while place and value > odds[row, place - 1]:
             found[row, place], odds[row, place] = found[row, place - 1], odds[row, place - 1]

@@ -1,7 +1,8 @@
 """Finding the cameras whose clocks are wrong.
 
-Drivers differ, so no real journey of minutes is punctual to a few parts in a hundred. If the
-look-alikes of two cameras are that punctual, most of the gap is a difference between their clocks.
+Two neighbouring cameras see a vehicle a short time apart, in one order or the other. If their
+clocks differ, the gaps between their look-alikes form two sharp peaks on either side of that
+difference. One peak alone may be a long one-way road, unless it lies on a time zone's step.
 """
 
 from typing import NamedTuple
@@ -16,9 +17,11 @@ _MOST_TRACKS, _MOST_PROBES, _TRACKS_AT_ONCE = 120_000, 3000, 8192
 _MATCHES, _FEWEST_MATCHES = 2, 6
 _SMALLEST_FAULT = 60.0
 # Shift workers' stays are punctual too, but not to the minute.
-_PUNCTUAL, _MOST_SPREAD = 0.015, 60.0
-# On a motorway, where times vary least, this share of vehicles is punctual by chance.
-_BY_CHANCE, _SURELY_MORE, _SIGNIFICANCE = 0.35, 0.65, 1e-3
+_PUNCTUAL, _MOST_SPREAD = 0.025, 60.0
+# On a long road, this share of vehicles may be punctual by chance.
+_BY_CHANCE, _SURELY_MORE, _SIGNIFICANCE = 0.4, 0.65, 0.01
+# The share of the variance that two groups explain. Of an even spread, they explain 0.75.
+_TWO_GROUPS = 0.92
 _TIME_ZONE_STEP, _NEAR_A_STEP = 1800.0, 120.0
 
 
@@ -88,16 +91,29 @@ def _compare_clocks(gaps: Doubles) -> tuple[int, float, float]:
     near = gaps[np.abs(gaps - usual) < 0.3 * abs(usual)]
     if abs(usual) < _SMALLEST_FAULT or len(near) < _FEWEST_MATCHES:
         return strength, usual, 0.0
-    # The two directions of travel make a peak each, one on each side of the clocks' difference.
     reach = min(_PUNCTUAL * abs(usual), _MOST_SPREAD)
-    count, centre = _peak(near, reach)
-    more, other_centre = _peak(near[np.abs(near - centre) > reach], reach)
-    by_chance = bdtrc(count + more - 3, len(near) - 2, _BY_CHANCE)
-    if count + more < _SURELY_MORE * len(near) or not by_chance < _SIGNIFICANCE:
+    is_punctual = np.zeros(len(near), bool)
+    for _ in ("one direction", "the other"):
+        is_punctual |= np.abs(near - _peak(near[~is_punctual], reach)[1]) <= reach
+    punctual = near[is_punctual]
+    by_chance = bdtrc(len(punctual) - 3, len(near) - 2, _BY_CHANCE)
+    if len(punctual) < _SURELY_MORE * len(near) or not by_chance < _SIGNIFICANCE:
         return strength, usual, 0.0
-    ahead = (centre + other_centre) / 2 if 4 * more >= count else centre
-    step = round(ahead / _TIME_ZONE_STEP) * _TIME_ZONE_STEP
-    return strength, usual, step if step and abs(ahead - step) < _NEAR_A_STEP else round(ahead)
+    step = round(usual / _TIME_ZONE_STEP) * _TIME_ZONE_STEP
+    if step and abs(usual - step) < _NEAR_A_STEP:
+        return strength, usual, step
+    return strength, usual, round(_between_two_peaks(punctual))
+
+
+def _between_two_peaks(values: Doubles) -> float:
+    """Return the point between two clear groups of sorted values, or 0 if they are one group."""
+    count, centred = len(values), values - values.mean()
+    before = np.arange(max(2, count // 5), count - max(2, count // 5) + 1)
+    explained = np.cumsum(centred)[before - 1] ** 2 * count / (before * (count - before))
+    if explained.max() <= _TWO_GROUPS * (centred @ centred):
+        return 0.0
+    cut = before[explained.argmax()]
+    return float(np.median(values[:cut]) + np.median(values[cut:])) / 2
 
 
 def _peak(values: Doubles, reach: float) -> tuple[int, float]:

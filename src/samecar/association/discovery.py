@@ -34,9 +34,9 @@ def discover_links(scene: Scene, chain: Chain) -> None:
             best, partner = 0, -1
             for other in _soon_after(scene.start, end, beginnings):
                 peak, score = peaks[scene.lane[other]], scene.appearance.scores[end, other]
-                if peak >= 0 and score > best and chain.previous[other] < 0:
-                    if peak <= _bin(scene, end, other) <= peak + 1:
-                        best, partner = score, other
+                is_better = peak >= 0 and score > best and chain.previous[other] < 0
+                if is_better and peak <= _bin(scene, end, other) <= peak + 1:
+                    best, partner = score, other
             if partner >= 0:
                 one = read(chain, chain.first[end], buffers[0])
                 length = merge(

@@ -8,7 +8,7 @@ import numpy as np
 from samecar.arrays import Doubles, Floats, Ints
 from samecar.association.appearance import Appearance
 from samecar.association.calibration import PRIOR_WEIGHTS, best_scores, fit_affinity, fit_appearance
-from samecar.association.candidates import find_candidates
+from samecar.association.candidates import find_candidates, find_look_alikes
 from samecar.association.chain import Chain
 from samecar.association.consensus import consensus
 from samecar.association.constraints import Constraints
@@ -18,13 +18,13 @@ from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
 from samecar.association.normalisation import Normalised, Normaliser, Scores, pair_scores
 from samecar.association.period import Period
 from samecar.association.rules import make_rules
-from samecar.association.sampling import sweep
+from samecar.association.sampling import DICE, sweep
 from samecar.association.transit import Observed, fit_transit, timed_shares
 from samecar.data.tracks import Tracks
 
 SAMPLES = 20
 
-_ROUNDS, _ROUNDS_REMEMBERED, _ROUNDS_A_SEARCH = 24, 3, 4
+_ROUNDS, _REMEMBERED, _ROUNDS_A_SEARCH = 24, 3, 4
 # Each comes just before a search for candidates, and leaves rounds to unlearn a false link.
 _ROUNDS_OF_DISCOVERY = (3, 7, 11, 15)
 _EFFORT, _MOST_CHAINS, _FEW_TRACKS = 8000, 4, 20
@@ -66,13 +66,8 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         make_rules(constraints, tracks.camera, tracks.start, tracks.end, len(tracks.camera_names)),
         TRIP_GAP_SECONDS if time_tells else np.inf,
     )
-    # One chain stays near its first guesses, so a window that can afford several gets them.
-    chains = int(np.clip(_EFFORT // count, 1, _MOST_CHAINS)) if count > _FEW_TRACKS else 1
-    best = None if time_tells else best_scores(scores, lane)
-    learners = [_Learner(scene, best, random) for _ in range(chains)]
-    drawn = [learner.run(sweeps=2 if _FEW_TRACKS < count < _EFFORT else 1) for learner in learners]
-    samples, successors = (np.concatenate(each) for each in zip(*drawn, strict=True))
-    learner = learners[0]
+    learner = _Learner(scene, None if time_tells else best_scores(scores, lane), random)
+    samples, successors = learner.run()
     period = Period(
         [tracks.camera_names[code] if code >= 0 else "" for code in seen],
         axes,
@@ -84,7 +79,10 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         time_tells=time_tells,
     )
     vehicle = consensus(samples, successors, scene.rules)
-    return Linked(vehicle, samples[:: len(samples) // SAMPLES], period)
+    chains = len(samples) // SAMPLES
+    return Linked(
+        vehicle, samples[np.arange(SAMPLES) * chains + np.arange(SAMPLES) % chains], period
+    )
 
 
 class _Learner:
@@ -92,50 +90,53 @@ class _Learner:
 
     def __init__(self, scene: Scene, best: Scores | None, random: np.random.Generator) -> None:
         self.scene, self._best, self._random = scene, best, random
-        self._chain = Chain.of_singles(len(scene.lane))
-        self._recent: deque[tuple[Ints, Floats]] = deque(maxlen=_ROUNDS_REMEMBERED)
+        count = len(scene.lane)
+        # One chain stays near its first guesses, so a window that can afford several gets them.
+        effort = _EFFORT // count if count > _FEW_TRACKS else 0
+        self._chains = [Chain.of_singles(count) for _ in range(np.clip(effort, 1, _MOST_CHAINS))]
+        self._sweeps = 2 if effort else 1
+        self._recent: deque[tuple[Ints, Floats]] = deque(maxlen=max(_REMEMBERED, len(self._chains)))
 
     @property
     def observed(self) -> Observed:
         following, is_timed = map(np.stack, zip(*self._recent, strict=True))
         return Observed(self.scene.lane, self.scene.start, following, is_timed)
 
-    def run(self, sweeps: int) -> tuple[Ints, Ints]:
+    def run(self) -> tuple[Ints, Ints]:
         """Return, for each sample, each track's label and its successor."""
-        chain, count, samples = self._chain, len(self.scene.lane), []
-        next_in_lane = _next_in_lane(self.scene.lane)
+        count, samples = len(self.scene.lane), []
+        next_in_lane, look_alikes = _next_in_lane(self.scene.lane), find_look_alikes(self.scene)
         for round in range(_ROUNDS + SAMPLES):
-            if round % _ROUNDS_A_SEARCH == 0 and (round <= _ROUNDS or sweeps > 1):
-                candidates = find_candidates(self.scene, chain.previous, chain.following)
-            dice = self._random.random((sweeps, count, 4))
-            sweep(self.scene, chain, candidates, next_in_lane, dice)
-            if round >= _ROUNDS:
-                samples.append((chain.first.copy(), chain.following.copy()))
-                continue
-            if round in _ROUNDS_OF_DISCOVERY:
-                discover_links(self.scene, chain)
-            self._fit()
+            if round % _ROUNDS_A_SEARCH == 0 and (round <= _ROUNDS or self._sweeps > 1):
+                found = [find_candidates(self.scene, chain) for chain in self._chains]
+            for chain, candidates in zip(self._chains, found, strict=True):
+                dice = self._random.random((self._sweeps, count, DICE))
+                sweep(self.scene, chain, candidates, look_alikes, next_in_lane, dice)
+                if round in _ROUNDS_OF_DISCOVERY:
+                    discover_links(self.scene, chain)
+            if round < _ROUNDS:
+                self._fit(self._chains[round % len(self._chains)])
+            else:
+                samples += [(chain.first.copy(), chain.following.copy()) for chain in self._chains]
         labels, successors = map(np.stack, zip(*samples, strict=True))
         return labels, successors
 
     def weights_without_lanes(self) -> Doubles:
         """Fit the appearance model again, for a query whose camera is not known."""
-        model = self.scene.appearance
-        return self._calibrate(model._replace(affinity=0 * model.affinity), steps=4).weights
+        model = self.scene.appearance._replace(affinity=0 * self.scene.appearance.affinity)
+        return fit_appearance(model, self._chains[0], self._best, self._random, steps=4).weights
 
-    def _fit(self) -> None:
-        scene, chain = self.scene, self._chain
-        is_timed = timed_shares(scene.transit, scene.lane, scene.start, chain.previous)
-        self._recent.append((chain.following.copy(), is_timed))
-        affinity = fit_affinity(scene.appearance, chain.previous)
+    def _fit(self, chain: Chain) -> None:
+        """Fit the transit model to all the chains, and the appearance model to this one."""
+        scene = self.scene
+        for each in self._chains:
+            is_timed = timed_shares(scene.transit, scene.lane, scene.start, each.previous)
+            self._recent.append((each.following.copy(), is_timed))
+        model = scene.appearance._replace(affinity=fit_affinity(scene.appearance, chain.previous))
         self.scene = scene._replace(
-            transit=fit_transit(self.observed, len(scene.transit.birth), len(affinity)),
-            appearance=self._calibrate(scene.appearance._replace(affinity=affinity), steps=2),
+            transit=fit_transit(self.observed, len(scene.transit.birth), len(model.affinity)),
+            appearance=fit_appearance(model, chain, self._best, self._random, steps=2),
         )
-
-    def _calibrate(self, model: Appearance, steps: int) -> Appearance:
-        chain = self._chain
-        return fit_appearance(model, chain.previous, chain.first, self._best, self._random, steps)
 
 
 def _time_tells(

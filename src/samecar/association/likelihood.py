@@ -15,6 +15,8 @@ LONGEST_JOURNEY = 256
 
 TRIP_GAP_SECONDS = 300.0
 
+_MORE_WITNESSES, _LOOK_ALIKE_LIMIT = 0.4, 6.5
+
 
 class Scene(NamedTuple):
     """Tracks in order of time, with the models that explain them."""
@@ -64,7 +66,8 @@ def _by_time(scene: Scene, journey: Ints, length: int) -> float:
 def _by_look(scene: Scene, journey: Ints, length: int) -> float:
     """Compare each track with the earlier ones of its trip, and each trip with the earlier trips.
 
-    Every track of one taxi looks like every track of another, so a trip counts as one witness.
+    Every track of one taxi looks like every track of another, so a trip's many tracks count for
+    little more than one.
     """
     total, begin = 0.0, 0
     for end in range(1, length + 1):
@@ -74,7 +77,11 @@ def _by_look(scene: Scene, journey: Ints, length: int) -> float:
         ):
             total += log_ratio(scene.appearance, journey[begin:], end - begin, journey[end])
             continue
-        for place in range(begin, end if begin else 0):
-            total += log_ratio(scene.appearance, journey, begin, journey[place]) / (end - begin)
+        if begin:
+            mean = 0.0
+            for place in range(begin, end):
+                mean += log_ratio(scene.appearance, journey, begin, journey[place]) / (end - begin)
+            together = mean * (1 + _MORE_WITNESSES * np.log(end - begin))
+            total += min(together, max(mean, _LOOK_ALIKE_LIMIT))
         begin = end
     return total

@@ -13,13 +13,24 @@ from samecar.association.chain import Chain, merge, read, write
 from samecar.association.compiling import compiled, inlined, inner
 from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Scene, log_likelihood
 
-_TRACK, _TRIP, _TAIL = range(3)
+DICE = 5
+
+# What moves with a track: nothing, the rest of its trip, all that follows, or its trip from the start.
+_TRACK, _TRIP, _TAIL, _WHOLE_TRIP = range(4)
+_TRIES_A_RETURN = 0.4
 _NEIGHBOURS = 3
 
 
 @compiled
-def sweep(scene: Scene, chain: Chain, candidates: Ints, next_in_lane: Ints, dice: Doubles) -> None:
-    """Try the moves on each track, once for each of the dice's rows x tracks x 4 numbers."""
+def sweep(
+    scene: Scene,
+    chain: Chain,
+    candidates: Ints,
+    look_alikes: Ints,
+    next_in_lane: Ints,
+    dice: Doubles,
+) -> None:
+    """Try the moves on each track, once for each of the dice's rows x tracks x `DICE` numbers."""
     buffers = np.empty((4, 2 * LONGEST_JOURNEY), np.int64)
     homes, weights = np.empty(candidates.shape[1] + 2, np.int64), np.empty(candidates.shape[1] + 2)
     for track in range(len(scene.lane)):  # The models have changed since the last call.
@@ -32,11 +43,24 @@ def sweep(scene: Scene, chain: Chain, candidates: Ints, next_in_lane: Ints, dice
                 extent = _TRIP if own[2] < 0.3 else _TAIL
                 _reassign(scene, chain, track, extent, near, buffers, homes, weights, own[0])
             _reassign(scene, chain, track, np.int64(_TRACK), near, buffers, homes, weights, own[1])
+            if own[2] > 1 - _TRIES_A_RETURN and look_alikes[track, 0] >= 0:
+                first, far = _first_of_trip(scene, chain, track), look_alikes[track]
+                _reassign(
+                    scene, chain, first, np.int64(_WHOLE_TRIP), far, buffers, homes, weights, own[4]
+                )
             other = track
             for _ in range(1 + int(own[2] * 1000) % _NEIGHBOURS):
                 other = next_in_lane[other] if other >= 0 else -1
             if other >= 0 and chain.first[other] != chain.first[track]:
                 _exchange(scene, chain, track, other, own[2] < 0.5, buffers, own[3])
+
+
+@inlined
+def _first_of_trip(scene: Scene, chain: Chain, track: int) -> int:
+    before = chain.previous[track]
+    while before >= 0 and scene.start[track] - scene.start[before] <= TRIP_GAP_SECONDS:
+        track, before = before, chain.previous[before]
+    return track
 
 
 @inlined
@@ -49,7 +73,7 @@ def _cut(
     while each >= 0:
         if is_inside and extent != _TAIL:
             gap = scene.start[each] - scene.start[chain.previous[each]]
-            is_inside = extent == _TRIP and gap <= TRIP_GAP_SECONDS
+            is_inside = extent != _TRACK and gap <= TRIP_GAP_SECONDS
         if is_inside := is_inside or each == track:
             run[in_run] = each
             in_run += 1
@@ -82,7 +106,7 @@ def _reassign(
     for candidate in candidates:
         home = chain.first[candidate] if candidate >= 0 else -1
         is_new = True
-        if extent != _TRACK and in_rest and home >= 0:
+        if _TRACK < extent < _WHOLE_TRIP and in_rest and home >= 0:
             # A run that leaves its own journey can only go on from where another's stops.
             after = chain.following[candidate]
             is_new = candidate < track and (after < 0 or after > run[in_run - 1])

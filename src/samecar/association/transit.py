@@ -26,6 +26,9 @@ _SKIPS_FOR_TIMES = (1.0, 0.7, 0.4)
 _NARROW, _WIDE, _VAGUE = 0.08, 0.25, 0.5
 # Each estimate leans on a broader one, as if that came from so many legs.
 _PRIOR_FOR_TURNS, _PRIOR_FOR_LANES, _PRIOR_FOR_TIMES, _PRIOR_FOR_ALL = 4.0, 3.0, 0.7, 4.0
+_RETURNS, _PRIOR_FOR_RETURNS = (0.3, 0.7), 20.0
+# A vehicle comes back where others are first seen.
+_LIKE_BIRTHS = 0.3
 
 
 class Transit(NamedTuple):
@@ -140,18 +143,25 @@ def fit_transit(observed: Observed, lanes: int, folds: int) -> Transit:
     kinds = np.add.reduceat(by_lane.sum(1), [0, lanes, lanes + 1], axis=1)
     kinds = _posterior(kinds, np.array([0.3, 0.2, 0.5]), _PRIOR_FOR_ALL)
     anywhere = np.hstack([kinds[:, :1] * busy, kinds[:, 1:]]).astype(np.float32)
+    usual_return = _posterior(by_lane.sum(1)[:, -2:], np.array(_RETURNS), _PRIOR_FOR_RETURNS)
+    returns = _posterior(by_lane[..., -2:], usual_return[:, None], _PRIOR_FOR_RETURNS)
     by_lane = _posterior(by_lane, anywhere[:, None], _PRIOR_FOR_LANES)
     lane_of_context = np.concatenate([np.arange(lanes), np.arange(lanes), [0], link.nonzero()[1]])
+    outcomes = _posterior(turns, by_lane[:, lane_of_context], _PRIOR_FOR_TURNS)
+    # Few trips end in any one context, so whether a vehicle then comes back is judged more broadly.
+    returns = _posterior(turns[..., -2:], returns[:, lane_of_context], _PRIOR_FOR_RETURNS)
+    outcomes[..., -2:] = outcomes[..., -2:].sum(-1, keepdims=True) * returns
 
     reached = at[second[direct]]
-    arrival = _posterior(np.bincount(reached, weight * free, lanes), busy, lanes)
-    repeats, expected = free @ (reached == at[leaving]), free @ arrival[at[leaving]]
     births = np.bincount(at[before < 0], minlength=lanes) * weight
+    arrivals = np.bincount(reached, weight * free, lanes)
+    arrival = _posterior(arrivals + _LIKE_BIRTHS * births, busy, lanes / 2)
+    repeats, expected = free @ (reached == at[leaving]), free @ arrival[at[leaving]]
     seen = np.bincount(at, minlength=lanes) * weight
     widths = np.diff(_EDGES).astype(np.float32)
     return Transit(
         link,
-        _posterior(turns, by_lane[:, lane_of_context], _PRIOR_FOR_TURNS),
+        outcomes,
         _posterior(times, usual[:, None], _PRIOR_FOR_TIMES) / widths,
         _posterior(untimed, _log_uniform(longest), _PRIOR_FOR_ALL) / widths,
         arrival,
