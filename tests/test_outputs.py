@@ -19,6 +19,8 @@ FILES = {
     "crops/v.mp4": "",
     "crops.csv": "File;camera\ncrops/a.JPG;north\n",
     "views.csv": "path,yaw\r\ncrops/a.JPG,90\r\n",
+    "list": "crops/a.JPG\n",
+    "vectors.npz": "PK\0",
     "routes.csv": "from,to\n",
 }
 
@@ -53,6 +55,8 @@ def files(tmp_path, monkeypatch):
         ("to-picture.csv", "picture"),
         ("crops.csv", "list of images"),
         ("unicode.csv", "list of images"),
+        ("list", "list of images"),
+        ("vectors.npz", "not a table"),
         ("routes.csv", "input"),
         ("same-routes.csv", "input"),
         ("crops", "is a folder"),

@@ -23,10 +23,12 @@ class _Store(NamedTuple):
 
 _STORES = (
     _Store("gallery", ("gallery.json", "album.sqlite"), ("*.sqlite*", "model-" + "[0-9a-f]" * 16)),
-    _Store("run", ("run.json",), ("rounds.jsonl", "report.*", "*.npy", "checkpoints", "cache")),
+    _Store("run", ("run.json",), ("*.json*", "report.*", "*.npy", "checkpoints", "cache")),
     _Store("study", (".study",), ("table.*", "seeds.csv", "plot.png", "cache")),
+    _Store("survey", ("survey.json",), ()),
     _Store("model", ("card.json", "detector.json"), ("*.safetensors",)),
 )
+_OWN = (".lock", ".samecar")
 # Readers take a file with one of these names as the description of its whole folder.
 _CROP_RECORDS = ("samecar-crops.csv", "samecar-recording.json")
 _NAMES_AN_IMAGE = re.compile(rb"\.(jpe?g|jfif|png|webp|bmp|tiff?|gif|p[pg]m)\b", re.IGNORECASE)
@@ -76,7 +78,9 @@ def _store_problem(path: Path) -> str | None:
         return "has a name that is reserved for describing a folder of crops"
     for entry in (path, *path.parents):
         for kind, markers, contents in _STORES:
-            is_named = any(fnmatch(entry.name.lower(), name) for name in (*markers, *contents))
+            is_named = any(
+                fnmatch(entry.name.lower(), name) for name in (*markers, *contents, *_OWN)
+            )
             if is_named and any((entry.parent / marker).exists() for marker in markers):
                 return f"belongs to the {kind} in {entry.parent}"
     return None
@@ -98,10 +102,12 @@ def _content_problem(path: Path, header: Sequence[str]) -> str | None:
         return None
     if (mimetypes.guess_type(path.name)[0] or "").startswith(("image/", "video/")):
         return "is a picture or a video"
-    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        with path.open("rb") as file:
-            beginning = file.read(2**20).replace(b"\0", b"")  # UTF-16 pads ASCII with zeros.
-        is_earlier_result = header and beginning.splitlines()[:1] == [",".join(header).encode()]
-        if _NAMES_AN_IMAGE.search(beginning) and not is_earlier_result:
-            return "is a list of images"
-    return None
+    if path.suffix.lower() in (".npz", ".onnx", ".html") and not header:
+        return None  # These results may mention images, and no reader takes them for a list.
+    with path.open("rb") as file:
+        beginning = file.read(2**20)
+    if header and beginning.splitlines()[:1] == [",".join(header).encode()]:
+        return None
+    if _NAMES_AN_IMAGE.search(beginning.replace(b"\0", b"")):  # UTF-16 pads ASCII with zeros.
+        return "is a list of images"
+    return "is not a table that this command wrote" if header and b"\0" in beginning else None

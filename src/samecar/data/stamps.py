@@ -7,7 +7,8 @@ from samecar.errors import InputError
 
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _HOUR, _SIXTY = r"(?:[01]\d|2[0-3])", r"[0-5]\d"
-_DATE_MARKS = ("--", "__", "..", "//", "-/", "_/", ("", ""), ("_", ""), ("", "/"), ("/", ""))
+# What may stand after the year, and after the month.
+_DATE_MARKS = [*zip("-_./-_", "-_.///", strict=True), ("", ""), ("_", ""), ("", "/"), ("/", "")]
 _YEAR_FIRST = "|".join(f"{_YEAR}{re.escape(a)}{_MONTH}{re.escape(b)}{_DAY}" for a, b in _DATE_MARKS)
 _YEAR_LAST = "|".join(rf"\d\d?{mark}\d\d?{mark}{_YEAR}" for mark in ("-", "_", r"\."))
 

@@ -115,7 +115,7 @@ def _parse(text: str, day_first: bool | None) -> datetime:
 
 def _parse_date(text: str, day_first: bool | None) -> datetime | None:
     # Without a colon, Python would read the `-30` of `15-30` as a zone.
-    if ":" in text:
+    if ":" in text or "-" not in text[10:]:
         with suppress(ValueError):
             return datetime.fromisoformat(text)
     if date := _YEAR_FIRST.match(text):

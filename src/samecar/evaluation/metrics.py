@@ -38,7 +38,7 @@ class Scores:
     cmc: tuple[float, ...] = field(repr=False)
     """The share of queries with a match by each rank from 1 to 50."""
     without_rerank: "Scores | None" = field(default=None, repr=False)
-    """The same embeddings' plain scores, where `evaluate` was query_labels to re-rank."""
+    """The same embeddings' plain scores, where `evaluate` was asked to re-rank."""
 
 
 def score(

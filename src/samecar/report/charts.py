@@ -62,7 +62,7 @@ def line_chart(
     x_ticks = MaxNLocator(5, integer=xs.dtype.kind == "i").tick_values(xs[0], xs[-1])
     x_ticks = x_ticks[(x_ticks >= xs[0]) & (x_ticks <= xs[-1])]
     steps = MaxNLocator(5, steps=[1, 2, 5, 10], integer=bool((ys % 1 == 0).all()))
-    y_ticks = steps.tick_values(0, max(np.nanmax(ys), 0) or 1)
+    y_ticks = np.asarray(steps.tick_values(0, max(np.nanmax(ys), 0) or 1))
 
     def across(values: Doubles) -> Doubles:
         return np.interp(values, xs[[0, -1]], (LEFT, RIGHT)).round(1)

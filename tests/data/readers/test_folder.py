@@ -122,3 +122,9 @@ def test_a_folder_with_no_images_says_what_it_has(tmp_path):
         read(tmp_path)
     with pytest.raises(InputError, match="no such folder"):
         read(tmp_path / "typo")
+
+
+def test_a_contact_sheet_written_among_the_crops_is_no_crop(tmp_path):
+    save_pictures(tmp_path, "a-sheet.jpg", "views-sheet.jpg")
+    (tmp_path / "views.csv").touch()
+    assert list(read(tmp_path).paths) == ["a-sheet.jpg"]

@@ -60,8 +60,10 @@ def _walk(
         return
     if prefix and (RUN_MARKER, False) in entries:
         return  # A run that was written among the crops holds pictures of its own.
+    # `samecar viewpoints` puts a contact sheet beside its table.
+    sheets = {f"{name[:-4]}-sheet.jpg" for name, _ in entries if name.endswith(".csv")}
     for name, is_folder in entries:
-        if name.startswith(".") or name in _CLUTTER:
+        if name.startswith(".") or name in _CLUTTER or name in sheets:
             continue
         if is_folder:
             yield from _walk(folder / name, f"{prefix}{name}/", above | {real}, skipped)

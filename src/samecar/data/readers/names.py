@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from samecar.data.crops import Crops, Skipped
+from samecar.data.names import clean_name
 from samecar.data.readers.entries import Entry
 
 NUMBERED_CAMERA = r"(?i:(?:c|cam|camera)[ _-]?\d+)"
@@ -18,7 +19,7 @@ CONVERTED_NAME = re.compile(r"(-1|\d{1,7})_(c\d+)[s_.]")
 
 def says_camera(folder: str) -> bool:
     """Whether a folder's name, such as `c001`, `cam_3` or `north-camera`, is a camera's."""
-    return _CAMERA.fullmatch(folder) is not None
+    return _CAMERA.fullmatch(clean_name(folder)) is not None
 
 
 def named(entry: Entry, naming: re.Pattern[str]) -> Entry:

@@ -43,7 +43,7 @@ def read_pattern(root: Path, pattern: str) -> Crops:
     cells = [stamp or text for stamp, text in zip(rewrite_stamps(written), written, strict=True)]
     times = parse_times(cells, lambda row: str(root / paths[row]))
     entries = (
-        Entry(path, **(row | {"split": split_name(row.get("split", ""))}), time=time)
+        Entry(path, split=split_name(row.pop("split", "")), time=time, **row)
         for (path, row), time in zip(fits.items(), times, strict=True)
     )
     unfit = [Skipped(path, "not fitting the pattern") for path in found.images if path not in fits]

@@ -43,7 +43,8 @@ def read_csv(path: Path) -> Crops:
     table = read_table(path, ["path"], [*TEXT_COLUMNS, *NUMBER_COLUMNS, "date"], aliases)
     columns, extra = _interpret(table)
 
-    entries, missing, rows = [], [], {}
+    entries, missing = [], []
+    rows: dict[str, int] = {}
     for row, typed in enumerate(table.columns["path"]):
         if not typed:
             missing.append(Skipped(table.where(row), "with no path"))
