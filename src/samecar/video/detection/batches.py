@@ -74,7 +74,9 @@ class Batches:
 
     def _paste(self, window: Image.Image, rows: Doubles) -> Doubles:
         """Copy-paste augmentation. Nothing is pasted where it would hide or be lost in another."""
-        (image, found), row = self._cutouts[self._random.choice(len(self._cutouts), p=self._chances)]
+        (image, found), row = self._cutouts[
+            self._random.choice(len(self._cutouts), p=self._chances)
+        ]
         size = (sides(found.boxes[row]) * self._zoom()).astype(int)
         corner = self._random.integers(window.size) - size // 2
         box, others = np.concatenate([corner, corner + size])[None], rows[:, :4]

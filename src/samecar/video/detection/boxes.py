@@ -64,7 +64,7 @@ class Detections:
 
         found = self[(sides(self.boxes) > 0).all(1)]
         kept = found[nms(torch.tensor(found.boxes), torch.tensor(found.scores), same_iou).numpy()]
-        # A box that lies within a better one of not much greater size is a part of the same vehicle.
+        # Nested boxes of not very different sizes are one vehicle and a part of it.
         inside, overlap = covered(kept.boxes, kept.boxes), iou(kept.boxes, kept.boxes)
         is_nested = (np.maximum(inside, inside.T) > NESTED) & (overlap > same_iou - 0.2)
         kept = kept[~np.triu(is_nested, 1).any(0)]

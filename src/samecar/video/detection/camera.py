@@ -20,7 +20,7 @@ class Camera:
         self._random = np.random.default_rng(0)
 
     def remember(self, example: Example) -> None:
-        """Add an example. A random old one makes room, so that daylight is not forgotten by night."""
+        """Add an example. A random old one makes room, so that night does not erase the day."""
         if len(self.examples) >= MOST_EXAMPLES:
             del self.examples[self._random.integers(MOST_EXAMPLES * 2 // 3)]
         self.examples.append(example)

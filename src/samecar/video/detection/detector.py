@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -139,7 +139,7 @@ class Detector:
         lesson = Lesson.plan(self._cameras, self.student, self.hardware)
         say(f"Training a small, fast detector on {len(lesson.examples):,} of your frames.")
         if self._live:
-            self._training = ThreadPoolExecutor(1).submit(lesson.run)
+            self._training = lesson.start()
         else:
             self._adopt(lesson.run)
 

@@ -15,14 +15,14 @@ from samecar.video.files import Video
 from samecar.video.frames import Frame, Size
 
 _FEWEST_PIXELS, _USUAL_PIXELS = 192 * 108, 512 * 288
-_SMALL_VEHICLE, _USUAL_VEHICLE = 22, 24
-"""The sizes in pixels that the student needs a camera's small and its median vehicles to have."""
+_SMALL_VEHICLE, _NEAR_VEHICLE = 22, 24
+"""The sizes in pixels that the student needs a camera's small and its nearer vehicles to have."""
 _CANDIDATES = 3
 _THUMBNAIL = (48, 27)
 
 
 class Example(NamedTuple):
-    """A frame and the teacher's boxes. It is held in memory only, and as a JPEG to keep it small."""
+    """A frame and the teacher's boxes. It is held only in memory, as a JPEG to keep it small."""
 
     jpeg: bytes
     size: Size
@@ -52,9 +52,9 @@ def student_pixels(examples: Sequence[Example]) -> int:
     shares = [sides(each.vehicles.boxes).prod(1) / np.prod(each.size) for each in examples]
     if not sum(map(len, shares)):
         return _USUAL_PIXELS
-    small, usual = np.maximum(np.quantile(np.concatenate(shares), [0.1, 0.5]), 1e-9)
+    small, near = np.maximum(np.quantile(np.concatenate(shares), [0.1, 0.75]), 1e-9)
     pixels = np.clip(_SMALL_VEHICLE**2 / small, _FEWEST_PIXELS, _USUAL_PIXELS)
-    return round(max(pixels, min(_USUAL_VEHICLE**2 / usual, TEACHER_PIXELS)))
+    return round(max(pixels, min(_NEAR_VEHICLE**2 / near, TEACHER_PIXELS)))
 
 
 def choose_frames(videos: Sequence[Video], count: int) -> Iterator[Frame]:

@@ -1,7 +1,9 @@
 """One round of training, planned apart from its running so that it can run in the background."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
+from threading import Thread
 
 from samecar.networks.hardware import Hardware
 from samecar.video.detection.camera import Camera
@@ -33,6 +35,19 @@ class Lesson:
         ]
         pixels = {name: camera.pixels for name, camera in seen.items()}
         return cls(examples, (student.cameras if student else {}) | pixels, student, hardware)
+
+    def start(self) -> Future[Student]:
+        """Run in a thread, which gives up when the program ends. An executor's would finish."""
+        future: Future[Student] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(self.run())
+            except Exception as error:
+                future.set_exception(error)
+
+        Thread(target=work).start()
+        return future
 
     def run(self, seed: int = 0) -> Student:
         """Train on all the examples, with the new ones in about half of the windows or more."""

@@ -19,7 +19,9 @@ _LOOKS = 7
 
 def example_count(seconds: float, cameras: int) -> int:
     """Return how many frames to label of a camera that has this much video."""
-    return max(FEWEST_EXAMPLES, round(min(3 * seconds**0.5, MOST_EXAMPLES, MOST_PICTURES / cameras)))
+    return max(
+        FEWEST_EXAMPLES, round(min(3 * seconds**0.5, MOST_EXAMPLES, MOST_PICTURES / cameras))
+    )
 
 
 def step_count(examples: int) -> int:

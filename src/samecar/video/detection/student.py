@@ -23,6 +23,7 @@ from samecar.video.frames import Frame
 
 FORMAT = "1"
 _SAME_IOU = 0.4
+_EDGE_PIXELS = 2
 _MOST_CELLS = 2000
 
 
@@ -52,7 +53,9 @@ class Student:
 
     def save(self, path: Path, teacher: str) -> None:
         card = {"format": FORMAT, "teacher": teacher, "cameras": json.dumps(self.cameras)}
-        tensors = {name: each.cpu().contiguous() for name, each in self.network.state_dict().items()}
+        tensors = {
+            name: each.cpu().contiguous() for name, each in self.network.state_dict().items()
+        }
         with replacing(path) as partial:
             partial.write_bytes(safetensors.torch.save(tensors, card))
 
@@ -65,7 +68,10 @@ class Student:
         cells = np.flatnonzero(scores >= POSSIBLE)
         cells = cells[np.argsort(-scores[cells], kind="stable")[:_MOST_CELLS]]
         found = Detections(boxes[cells].astype(np.float64), scores[cells], classes[cells].argmax(1))
-        return found.merged(_SAME_IOU).resized(size, frame.size)
+        found, edges = found.merged(_SAME_IOU), np.array([0, 0, *size])
+        # Touching the edge is how the choice of best shots knows that a vehicle is cut off.
+        np.copyto(found.boxes, edges, where=abs(found.boxes - edges) < _EDGE_PIXELS)
+        return found.resized(size, frame.size)
 
     def _maps(self, image: Pixels) -> Floats:
         if self.hardware.device.type == "cpu" and kernels.are_enabled():
@@ -74,4 +80,6 @@ class Student:
 
     @cached_property
     def _fused(self) -> FusedStudent:
-        return FusedStudent({name: each.numpy() for name, each in self.network.state_dict().items()})
+        return FusedStudent(
+            {name: each.numpy() for name, each in self.network.state_dict().items()}
+        )

@@ -1,18 +1,12 @@
 """The large, general object detector from the model hub, narrowed to vehicles."""
 
-from itertools import pairwise
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import torch
 from PIL import Image, ImageOps
-from torch import Tensor, nn
 
 from samecar.arrays import Doubles, Pixels
-from samecar.errors import InputError, needs_extra, some
+from samecar.errors import InputError, some
 from samecar.networks.hardware import Hardware
-from samecar.networks.telemetry import no_telemetry
 from samecar.video.detection.boxes import (
     CLASSES,
     NESTED,
@@ -23,6 +17,7 @@ from samecar.video.detection.boxes import (
     covered,
     iou,
 )
+from samecar.video.detection.hub import load, speed_up
 
 # What data sets call each of `CLASSES`.
 _NAMES = (
@@ -36,7 +31,6 @@ _NAMES = (
 _PEOPLE = {"person", "pedestrian", "people", "rider", "bicycle"}
 _LIKELY, _CARRIED, _FILLS = 0.4, 0.2, 0.3
 _TRACE = 0.05
-_EPSILON = 1e-5  # Frozen BatchNorm's.
 _CROP_SIDE, _MARGIN, _GREY = 96, 48, 114
 
 
@@ -44,14 +38,14 @@ class Teacher:
     """A DETR-like model of transformers: one that answers with `logits` and `pred_boxes`."""
 
     def __init__(self, name: str, hardware: Hardware) -> None:
-        model, self._processor = _load(name)
+        model, self._processor = load(name)
         labels = [model.config.id2label[code].lower() for code in range(model.config.num_labels)]
         self._groups = np.array(
             [[each in names for names in (*_NAMES, _PEOPLE)] for each in labels]
         )
         if not self._groups[:, :UNNAMED].any():
             raise InputError(f"The detector {name} knows no vehicles. It finds {some(labels)}.")
-        self._hardware, self._model = hardware, _speed_up(model, hardware)
+        self._hardware, self._model = hardware, speed_up(model, hardware)
 
     def detect(self, image: Pixels) -> Detections:
         """Find the vehicles in an RGB image, at the size that it has."""
@@ -103,59 +97,3 @@ class Teacher:
             scores = (logits.sigmoid().numpy()[..., None] * self._groups).max(1)
         middle, size = np.hsplit(boxes.numpy(), 2)
         return np.hstack([middle - size / 2, middle + size / 2]), scores
-
-
-@no_telemetry()
-def _load(name: str) -> tuple[Any, Any]:
-    with needs_extra("video"):
-        from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    source = str(Path(name).expanduser()) if name.startswith("~") else name
-
-    def load(**options: bool) -> tuple[Any, Any]:
-        options["trust_remote_code"] = False
-        model = AutoModelForObjectDetection.from_pretrained(source, use_kernels=False, **options)
-        return model, AutoImageProcessor.from_pretrained(source, **options)
-
-    # The hub is asked only for what is not here yet, so a machine with no network never waits.
-    for local_files_only in (True, False):
-        try:
-            with torch.random.fork_rng(devices=[]):
-                return load(local_files_only=local_files_only)
-        except (OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
-    raise InputError(
-        f"The detector {name} could not be loaded: {cause} --detector takes the name of an object "
-        "detection model on huggingface.co, or a folder with its config.json, "
-        "preprocessor_config.json and model.safetensors."
-    )
-
-
-def _speed_up(model: Any, hardware: Hardware) -> nn.Module:
-    """Fold BatchNorm, and cast the weights to bf16 once where autocast would at every call."""
-    model.eval().requires_grad_(False)
-    for block in list(model.modules()):
-        for (_, layer), (name, norm) in pairwise(list(block.named_children())):
-            if type(layer) is nn.Conv2d and type(norm).__name__.endswith("FrozenBatchNorm2d"):
-                layer.weight, layer.bias = nn.utils.fuse_conv_bn_weights(
-                    layer.weight, layer.bias, norm.running_mean, norm.running_var, _EPSILON,
-                    norm.weight, norm.bias,
-                )  # fmt: skip
-                block.set_submodule(name, nn.Identity())
-    model.to(hardware.device, memory_format=torch.channels_last)
-    for name, layer in list(model.named_modules()) if hardware.bf16 else ():
-        if isinstance(layer, nn.Linear) and layer.out_features == 4:
-            model.set_submodule(name, _FullPrecision(layer))
-        elif isinstance(layer, nn.Conv2d | nn.Linear):
-            layer.bfloat16()
-    return model
-
-
-class _FullPrecision(nn.Sequential):
-    """For the layer that gives boxes, which bf16 would round to several pixels."""
-
-    def forward(self, features: Tensor) -> Tensor:
-        with torch.autocast(features.device.type, enabled=False):
-            return super().forward(features.float())

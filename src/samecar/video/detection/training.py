@@ -22,6 +22,8 @@ from samecar.video.detection.losses import detection_loss
 from samecar.video.detection.network import StudentNetwork
 
 _BACKBONE_RATE, _HEAD_RATE = 7e-4, 4e-3
+_FREEZE_STATISTICS = 0.4
+"""When BatchNorm is fixed. One bus sways a small batch's statistics, but not those of inference."""
 _BATCHES = ((8, 160), (3, 256), (12, 128))
 """Windows and their side. Small ones give variety, and large ones hold a whole bus."""
 
@@ -47,7 +49,10 @@ def distil(
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: one_cycle(step / steps))
     batches, shapes = Batches(pictures, np.random.default_rng(seed)), cycle(_BATCHES)
     in_background = threading.current_thread() is not threading.main_thread()
-    for _ in range(steps) if in_background else with_progress(range(steps), "Training the student"):
+    numbers = range(steps)
+    for step in numbers if in_background else with_progress(numbers, "Training the student"):
+        if step == round(_FREEZE_STATISTICS * steps):
+            network.eval()
         if not threading.main_thread().is_alive():
             raise SystemExit  # Python would otherwise wait for the last step before it exits.
         pixels, targets = batches.draw(*next(shapes))

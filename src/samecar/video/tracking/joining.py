@@ -56,10 +56,10 @@ def _position_error(old: Tracklet, new: Tracklet) -> float:
     moved = (centres(new.rows[0].box) - centres(old.rows[-1].box)) / size
     if gap > _MOVING_WAIT:
         return float(np.hypot(*moved) / 0.4)
-    # A box that slides behind something shrinks, so its middle shows only half of the speed.
+    # A box that slides behind something shrinks, so its middle may show only half of the speed.
     expected = (before + after) / 2 * gap
-    along = np.clip(moved @ expected / max(expected @ expected, 1e-9), 0.6, 1.6)
-    return float(np.hypot(*(moved - along * expected)) / (0.5 + 0.1 * np.hypot(*expected)))
+    along = np.clip(moved @ expected / max(expected @ expected, 1e-9), 0.6, 2.4)
+    return float(np.hypot(*(moved - along * expected)) / (0.5 + 0.15 * np.hypot(*expected)))
 
 
 def _appearance(tracklet: Tracklet) -> Floats:

@@ -1,17 +1,18 @@
 """Which tracklets are vehicles, and of what class."""
 
 from samecar.video.detection import Detector
-from samecar.video.detection.boxes import CLASSES, CONFIDENT, MIN_SIDE, PERSON, UNNAMED
+from samecar.video.detection.boxes import CLASSES, CONFIDENT, PERSON, UNNAMED
 from samecar.video.tracking.tracklet import Tracklet
 
-_LEAST_DETECTIONS = 3
+_LEAST_DETECTIONS, _SURE_DETECTIONS = 3, 5
 _BRIEF, _MOSTLY = 2.0, 0.75
-_SURE_SCORE, _SURE_VOTE = 0.75, 0.8
+_SURE_SCORE = 0.75
+_UPRIGHT = 1.6
 
 
 def is_too_small(tracklet: Tracklet) -> bool:
     """Whether it is a sound track of something that never came near enough."""
-    return _is_steady(tracklet) and tracklet.longest_side < MIN_SIDE
+    return _is_steady(tracklet) and tracklet.large_detections < _LEAST_DETECTIONS
 
 
 def vehicle_class(tracklet: Tracklet, detector: Detector) -> str | None:
@@ -19,16 +20,18 @@ def vehicle_class(tracklet: Tracklet, detector: Detector) -> str | None:
     shots = tracklet.shots.best()
     if not shots or not _is_steady(tracklet) or is_too_small(tracklet) or _is_part(tracklet):
         return None
-    label, has_travelled = int(tracklet.votes.argmax()), tracklet.has_travelled()
-    is_clear = label != UNNAMED and tracklet.votes[label] >= _SURE_VOTE * tracklet.votes.sum()
-    if is_clear and tracklet.score >= _SURE_SCORE:
+    label, best = int(tracklet.votes.argmax()), max(shots, key=lambda shot: shot.score)
+    left, top, right, bottom = best.box
+    could_be_person = bottom - top > _UPRIGHT * (right - left)
+    # Bins and signs can pass for vehicles, but they do not drive.
+    is_sure = label != UNNAMED and tracklet.score >= _SURE_SCORE
+    is_real = tracklet.detections >= _SURE_DETECTIONS and (is_sure or tracklet.has_travelled())
+    if is_real and label != UNNAMED and not could_be_person:
         return CLASSES[label]
-    best = max(shots, key=lambda shot: shot.score)
     opinion = detector.teacher.classify(best.patch.to_image())
-    if opinion is None:
-        # Bins and signs can pass for vehicles, but they do not drive.
-        return CLASSES[label] if has_travelled else None
-    return None if opinion == PERSON else opinion
+    if opinion == PERSON or not (opinion or is_real):
+        return None
+    return opinion if opinion and label == UNNAMED else CLASSES[label]
 
 
 def _is_part(tracklet: Tracklet) -> bool:

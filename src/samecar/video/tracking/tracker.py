@@ -72,7 +72,14 @@ class Tracker:
     def open_tracks(self) -> list[Track]:
         """Return the tracks that have not ended, as far as they go. Each will keep its ID."""
         settled = (each for each in (*self._lost, *self._active.values()) if not each.is_new)
-        return [each.to_track() for each in settled if self._accept(each)]
+        tracks = []
+        for tracklet in settled:
+            # Screening may cost a look by the teacher, so it waits for twice the evidence.
+            if tracklet.id is None and tracklet.detections >= 2 * tracklet.screened_at:
+                self._screen(tracklet)
+            if tracklet.id is not None:
+                tracks.append(tracklet.to_track())
+        return tracks
 
     def notes(self) -> list[str]:
         """Return what the user should know about the result so far, as sentences."""
@@ -80,7 +87,7 @@ class Tracker:
         if counts["small"] > counts["kept"] / 4:
             notes.append(
                 f"{counts['small']:,} of {counts['small'] + counts['kept']:,} tracks were left "
-                f"out: they never reached {MIN_SIDE} pixels, too small to tell vehicles apart."
+                f"out: they stayed under {MIN_SIDE} pixels, too small to tell vehicles apart."
             )
         if counts["dark"] > counts["looked"] / 10:
             notes.append(
@@ -148,13 +155,15 @@ class Tracker:
         tracks = []
         for tracklet in sorted(ended, key=lambda each: each.start):
             del self._lost[tracklet]
-            if self._accept(tracklet):
+            self._screen(tracklet)
+            if tracklet.id is not None:
                 tracks.append(tracklet.to_track())
             self.counts["small"] += is_too_small(tracklet)
         self.counts["kept"] += len(tracks)
         return tracks
 
-    def _accept(self, tracklet: Tracklet) -> bool:
-        if tracklet.id is None and (name := vehicle_class(tracklet, self._detector)):
-            tracklet.id, tracklet.vehicle_class = next(self._ids), name
-        return tracklet.id is not None
+    def _screen(self, tracklet: Tracklet) -> None:
+        """Give it a class and an ID if it is a vehicle."""
+        tracklet.screened_at = tracklet.detections
+        if name := vehicle_class(tracklet, self._detector):
+            tracklet.id, tracklet.vehicle_class = tracklet.id or next(self._ids), name

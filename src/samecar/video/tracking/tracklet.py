@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles
-from samecar.video.detection.boxes import CLASSES, Detections, centres, covered, sides
+from samecar.video.detection.boxes import CLASSES, MIN_SIDE, Detections, centres, covered, sides
 from samecar.video.frames import Frame
 from samecar.video.shots import BestShots
 from samecar.video.track import Track
@@ -51,11 +51,12 @@ class Tracklet:
         self.shots = BestShots(per_track)
         self.detections = 0
         self.total_score = 0.0
-        self.longest_side = 0.0
+        self.large_detections = 0
         self.votes = np.zeros(len(CLASSES))
         self.heading = Heading()
         self.is_new = True
         """Whether it has still to be compared with the tracks that were lost."""
+        self.screened_at = 0
         self.id: int | None = None
         self.vehicle_class: str | None = None
 
@@ -76,8 +77,8 @@ class Tracklet:
         side = max(right - left, bottom - top)
         self.detections += 1
         self.total_score += row.score
-        self.longest_side = max(self.longest_side, side)
-        self.votes[row.label] += row.score * side**2
+        self.large_detections += side >= MIN_SIDE
+        self.votes[row.label] += row.score * min(side, 2 * MIN_SIDE) ** 2
         # A standing vehicle needs only the rows at which it stopped and was last seen.
         if len(self.rows) > 1 and self.rows[-1].seconds - self.start > 1:
             before, last = self.rows[-2].box, self.rows[-1].box
@@ -102,7 +103,7 @@ class Tracklet:
         self.shots.merge(later.shots)
         self.detections += later.detections
         self.total_score += later.total_score
-        self.longest_side = max(self.longest_side, later.longest_side)
+        self.large_detections += later.large_detections
         self.votes += later.votes
         self.heading = later.heading
 
