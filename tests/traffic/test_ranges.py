@@ -65,6 +65,8 @@ def test_ranges_reach_legs_that_every_sample_overlooks():
 
 def test_no_range_exceeds_what_a_camera_saw():
     assert link(seen("a 0 b 10", "a 5 b 15", "a 9"))["count_high"] == 2
+    doubtful = estimate_traffic(road(np.random.default_rng(0), np.full(30, 0.7)))
+    assert doubtful.totals["legs"]["count_high"] == doubtful.totals["trips"]["count_low"] == 30
 
 
 def test_rounding_keeps_the_total():

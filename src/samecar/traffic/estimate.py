@@ -132,7 +132,7 @@ def estimate_traffic(
     legs_right, legs_found = legs_right_and_found(linked, legs, error)
     return Traffic(
         tables={name: Table(tables[name], zone) for name in TABLE_NAMES if name in tables},
-        totals=estimate_totals(movements, len(start), error, trip_error),
+        totals=estimate_totals(movements, tables["links"], len(start), error, trip_error),
         profiles={name: Table(columns, zone) for name, columns in profiles.items()},
         step=step,
         period=(float(start[0]), float(start[-1])),

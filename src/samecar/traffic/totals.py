@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from samecar.traffic.flows import Columns
 from samecar.traffic.linked import LinkedTracks
 from samecar.traffic.pairs import Pairs
 from samecar.traffic.ranges import Estimate, ModelError, Tally, estimate
@@ -9,10 +10,12 @@ from samecar.traffic.trips import Movements
 
 
 def estimate_totals(
-    movements: Movements, passages: int, error: ModelError, trip_error: ModelError
+    movements: Movements, links: Columns, passages: int, error: ModelError, trip_error: ModelError
 ) -> dict[str, dict[str, int]]:
     """Estimate all legs, trips and through traffic."""
-    matched, count, low, high = legs = _total(movements.legs, error, passages - 1)
+    # The links' ranges know what each camera saw, which bounds the total.
+    most = min(links["count_high"].sum(), passages - 1)
+    matched, count, low, high = legs = _total(movements.legs, error, most)
     # Each passage either begins a trip or ends a leg.
     trips = [passages - each for each in (matched, count, high, low)]
     through = _total(movements.through, trip_error, trips[-1])
