@@ -18,7 +18,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
 
 def test_a_file_that_is_not_toml_is_named(tmp_path):
     (tmp_path / "mine.toml").write_text("seed: 3")
-    with pytest.raises(InputError, match=r"mine\.toml is not TOML"):
+    with pytest.raises(InputError, match=r"mine\.toml is not valid TOML"):
         from_user(tmp_path / "mine.toml", [])
 
 

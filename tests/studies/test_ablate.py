@@ -224,7 +224,7 @@ def test_the_documented_study_and_method_run(samecar_cli, veri, tmp_path, monkey
     ("study", "options", "message"),
     [
         ("method", [], "No study 'method'"),
-        ("rows = [", [], "is not TOML"),
+        ("rows = [", [], "is not valid TOML"),
         ('rows = [{ name = "a", bins = 9 }]', [], "rows.0.bins"),
         ('rows = [{ name = "a" }, { name = "a" }]', [], "more than one is named a"),
         ("methods", ["--row=atuo"], "No row 'atuo'"),
