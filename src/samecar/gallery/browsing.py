@@ -7,8 +7,8 @@ from sqlite3 import Connection
 
 from samecar.gallery import sites
 from samecar.gallery.database import column, scalar
-from samecar.gallery.filters import all_of, one_of, totals
-from samecar.gallery.records import CameraSummary, Leg, Track, TrackPage
+from samecar.gallery.filters import all_of, between, on_cameras, one_of, totals
+from samecar.gallery.records import CameraSummary, Leg, Time, Track, TrackPage
 from samecar.gallery.verdicts import Verdicts
 
 _FIELDS = (
@@ -40,8 +40,16 @@ def find_tracks(db: Connection, kinds: str | None, period: str | None, page: str
     return TrackPage(read_tracks(db, column(db, f"{query} {page}")), total)
 
 
+def from_to(
+    db: Connection, origin: str, destination: str, after: Time | None, before: Time | None
+) -> str | None:
+    """Select pairs of tracks, called `a` and `b`, by their cameras and by when `a` starts."""
+    cameras = on_cameras(db, origin, "a.camera"), on_cameras(db, destination, "b.camera")
+    return all_of(*cameras, between(after, before, "a.start_time - a.clock_error"))
+
+
 def legs_between(db: Connection, where: str | None, page: str) -> list[Leg]:
-    """Return a page of legs, newest first. The condition calls their tracks `a` and `b`."""
+    """Return a page of legs, newest first."""
     pairs = db.execute(
         "SELECT a.number, b.number FROM tracks b CROSS JOIN tracks a ON a.number = b.previous "
         f"WHERE {where} ORDER BY b.start_time DESC {page}"

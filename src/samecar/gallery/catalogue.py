@@ -153,17 +153,23 @@ class Catalogue:
     ) -> list[Leg]:
         """Return a page of the legs between two cameras that began in a period, newest first."""
         with self._reading() as db:
-            ends = on_cameras(db, from_camera, "a.camera"), on_cameras(db, to_camera, "b.camera")
-            where = all_of(*ends, between(after, before, "a.start_time - a.clock_error"))
+            where = browsing.from_to(db, from_camera, to_camera, after, before)
             return browsing.legs_between(db, where, page_of(page, per_page))
 
     def trips(
-        self, first_camera: str, last_camera: str, page: int = 0, per_page: int = 60
+        self,
+        first_camera: str,
+        last_camera: str,
+        page: int = 0,
+        per_page: int = 60,
+        *,
+        after: Time | None = None,
+        before: Time | None = None,
     ) -> list[Leg]:
-        """Return the first and last tracks of a page of the vehicles that began and ended so."""
+        """Like `legs`, but return the first and last tracks of whole journeys."""
         with self._reading() as db:
-            ends = on_cameras(db, first_camera, "a.camera"), on_cameras(db, last_camera, "b.camera")
-            return browsing.trips_between(db, all_of(*ends), page_of(page, per_page))
+            where = browsing.from_to(db, first_camera, last_camera, after, before)
+            return browsing.trips_between(db, where, page_of(page, per_page))
 
     def doubtful_legs(self, count: int = 20) -> list[Leg]:
         """Return the least probable legs that nobody has judged."""

@@ -4,7 +4,6 @@ Users' text enters a condition only as a quoted value.
 """
 
 from collections.abc import Iterable
-from numbers import Integral
 from sqlite3 import Connection
 
 from samecar.data.names import clean_name
@@ -36,7 +35,7 @@ def as_name(value: object) -> str | None:
 def one_of(column: str, values: Iterable[object]) -> str:
     """Select the rows that have any of these whole numbers or texts."""
     listed = ", ".join(
-        str(value) if isinstance(value, Integral) else "'" + as_text(value).replace("'", "''") + "'"
+        str(value) if isinstance(value, int) else "'" + as_text(value).replace("'", "''") + "'"
         for value in values
     )
     return f"{column} IN ({listed})" if listed else "false"

@@ -83,7 +83,7 @@ def probabilities(
     stretches = Counter(column(db, f"SELECT stretch FROM tracks WHERE {one_of('number', nearest)}"))
     usual = [number for number, _ in stretches.most_common(_MOST_SITES)]
     site = embeddings.sites.read(db, usual + [sites.stretch_at(db, time) for _, time in places])
-    in_time = [_near_in_time(db, site, camera, time) for camera, time in places if time is not None]
+    in_time = [_near_in_time(db, embeddings, site.horizon, *each) for each in places]
     seeds = filter(None, chain(*zip_longest(own, nearest, *in_time)))
     stored = read_arrays(db, _candidates(db, list(seeds), own), view.camera if view else None)
     is_own = np.isin(stored.number, list(own))
@@ -119,16 +119,16 @@ def likeliest_vehicle(
 
 
 def _near_in_time(
-    db: Connection, site: "association.Site", camera: str | None, time: float
+    db: Connection, embeddings: Embeddings, horizon: float, camera: str | None, time: float | None
 ) -> list[int]:
     """Return the tracks within the site's horizon. In heavy traffic, keep to connected cameras."""
+    if time is None:
+        return []
     query = "SELECT number FROM tracks WHERE start_time BETWEEN ?1 - ?2 AND ?1 + ?2"
     order = f"ORDER BY abs(start_time - ?1) LIMIT {_NEAR_IN_TIME}"
-    if len(found := column(db, f"{query} {order}", time, site.horizon)) == _NEAR_IN_TIME:
-        ways = [way[:2] for way in site.transits() if camera in way[:2]]
-        if cameras := set(chain(*ways)):
-            where = one_of("camera", cameras)
-            return column(db, f"{query} AND {where} {order}", time, site.horizon)
+    found = column(db, f"{query} {order}", time, horizon)
+    if len(found) == _NEAR_IN_TIME and (cameras := embeddings.sites.connected(db, camera, time)):
+        return column(db, f"{query} AND {one_of('camera', cameras)} {order}", time, horizon)
     return found
 
 

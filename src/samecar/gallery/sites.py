@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Collection, Iterable
-from functools import reduce
+from functools import lru_cache
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from samecar.gallery.filters import one_of
 
 if TYPE_CHECKING:
     from samecar.association import Site
+    from samecar.association.period import Period
 
 _MOST_CACHED = 32
 
@@ -28,22 +29,45 @@ class SiteCache:
         self._lock = threading.Lock()
 
     def read(self, db: Connection, stretches: Iterable[int | None]) -> "Site":
-        """Put these stretches' sites together. Where they overlap, the last linked counts."""
+        """Put these stretches' sites together, without the periods that a later one covers."""
         from samecar.association import Site  # Browsing need not wait for numba.
 
-        where = one_of("number", filter(None, stretches))
-        numbers = column(
-            db, f"SELECT number FROM stretches WHERE model = ? AND {where}", self._model
-        )
-        sites = []
+        periods: list[Period] = []
+        for site in self._each(db, stretches):
+            spans = [period.span for period in periods]
+            periods += (
+                period
+                for period in site.periods
+                if not any(
+                    first <= period.span[0] and period.span[1] <= last for first, last in spans
+                )
+            )
+        return Site(sorted(periods, key=lambda period: period.span))
+
+    def connected(self, db: Connection, camera: str | None, time: float) -> set[str]:
+        """Return the cameras that vehicles travel between directly with this one, and itself."""
+        ways = [way for site in self._each(db, [stretch_at(db, time)]) for way in _ways(site)]
+        return {name for way in ways if camera in way for name in way}
+
+    def _each(self, db: Connection, stretches: Iterable[int | None]) -> list["Site"]:
+        """Return the stretches' own sites, the last linked first."""
+        from samecar.association import Site
+
+        where = f"model = ? AND {one_of('number', filter(None, stretches))}"
+        numbers = column(db, f"SELECT number FROM stretches WHERE {where} ORDER BY 1", self._model)
         with self._lock:
-            for number in sorted(numbers):
+            for number in numbers:
                 self._sites[number] = self._sites.pop(number, None) or Site.from_bytes(
                     scalar(db, "SELECT site FROM stretches WHERE number = ?", number)
                 )
-                sites.append(self._sites[number])
+            sites = [self._sites[number] for number in reversed(numbers)]
             self._sites = dict(list(self._sites.items())[-_MOST_CACHED:])
-        return reduce(Site.updated, sites, Site())
+        return sites
+
+
+@lru_cache(4)
+def _ways(site: "Site") -> list[tuple[str, str]]:
+    return [(transit.origin, transit.destination) for transit in site.transits()]
 
 
 def store_site(db: Connection, model: str, digest: str, site: "Site", members: Ints) -> int:

@@ -36,7 +36,7 @@ def use_ids_up_to(db: Connection, highest: int) -> None:
 
 def current_id(db: Connection, vehicle: int) -> int:
     """Return a vehicle's ID, or that of the vehicle that it was merged into."""
-    id, tried = vehicle if 0 < vehicle < 2**63 else None, set()
+    id, tried = int(vehicle) if 0 < vehicle < 2**63 else None, set()
     while id and id not in tried:
         if scalar(db, "SELECT 1 FROM tracks WHERE vehicle = ?", id):
             return id
