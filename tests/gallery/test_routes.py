@@ -38,6 +38,7 @@ def test_a_spreadsheets_file_reads_as_the_clean_one(tmp_path, text):
         ("007,Süd,0,1\n007,Süd,9,8", "line 3: min_seconds is more"),
         ("007,,0,1", "both of its cameras"),
         ("7,Süd,0,1", r"no route joins two of the gallery's cameras \(007, Süd\)"),
+        ("007,Süd,0,1\nSÜD,007,0,1", "no camera 'SÜD'. Did you mean 'Süd'"),
         ("", "no route joins"),
     ],
 )

@@ -3,7 +3,7 @@
 Users' text enters a condition only as a quoted value.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 
 from samecar.data.names import clean_name
@@ -55,6 +55,14 @@ def on_cameras(db: Connection, names: Names | None, column: str = "camera") -> s
         cameras = f"Its cameras are {some(known, 20)}." if known else "It has no cameras."
         raise InputError(f"The gallery has no camera {some(map(repr, unknown))}. {cameras}")
     return one_of(column, wanted)
+
+
+def check_capitals(names: Iterable[str | None], cameras: Collection[str]) -> None:
+    """Where a camera may be one that the gallery lacks, still refuse a slip of the shift key."""
+    by_fold = {camera.casefold(): camera for camera in cameras}
+    for name in names:
+        if name and name not in cameras and (meant := by_fold.get(name.casefold())):
+            raise InputError(f"The gallery has no camera {name!r}. Did you mean {meant!r}?")
 
 
 def between(after: Time | None, before: Time | None, column: str = "time") -> str | None:

@@ -11,7 +11,7 @@ from samecar.data.images import ImageLike, Images
 from samecar.errors import InputError, some
 from samecar.gallery import adding, identifying, linking, reembedding, removing, vehicles, verdicts
 from samecar.gallery.crops import stored_crops
-from samecar.gallery.filters import Names, as_list, as_name, between
+from samecar.gallery.filters import Names, as_list, as_name, between, check_capitals
 from samecar.gallery.folder import ModelLike
 from samecar.gallery.identifying import Facts, describe
 from samecar.gallery.journeys import read_links
@@ -177,6 +177,7 @@ class Gallery(GalleryReader):
         if wrong := set(roles.values()) - {"entry", "exit"}:
             raise InputError(f"A camera's role is entry or exit, not {wrong.pop()!r}.")
         named = {as_name(camera) or "": role for camera, role in sorted(roles.items())}
-        if absent := sorted(named.keys() - self.cameras().keys()):
+        check_capitals(named, cameras := self.cameras())
+        if absent := sorted(named.keys() - cameras.keys()):
             say(f"These cameras have a role, but no crops in the gallery: {some(absent)}.")
         return named

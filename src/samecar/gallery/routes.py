@@ -13,7 +13,7 @@ from samecar.association import legs
 from samecar.data.tables import read_table
 from samecar.data.tracks import Tracks
 from samecar.errors import InputError, some
-from samecar.gallery.filters import as_name
+from samecar.gallery.filters import as_name, check_capitals
 from samecar.progress import say
 
 Route = tuple[str, str, float, float]
@@ -43,10 +43,11 @@ def read_routes(path: str | PathLike[str], cameras: Collection[str]) -> list[Rou
         if least > most:
             raise InputError(f"{where}: min_seconds is more than max_seconds.")
         routes.append((origin, destination, least, most))
+    named = {name for route in routes for name in route[:2]}
+    check_capitals(sorted(named), cameras)
     if not any(set(route[:2]) <= set(cameras) for route in routes):
         known = some(cameras) or "it has none"
         raise InputError(f"{path}: no route joins two of the gallery's cameras ({known}).")
-    named = {name for route in routes for name in route[:2]}
     if absent := named.difference(cameras):
         say(f"{path} names cameras that the gallery lacks: {some(sorted(absent))}.")
     if apart := set(cameras) - named:

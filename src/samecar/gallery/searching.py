@@ -15,7 +15,16 @@ from samecar.gallery import verdicts
 from samecar.gallery.crops import CropRow, crops_with_pixels, is_same_sighting, select_crops
 from samecar.gallery.database import column, scalar
 from samecar.gallery.embeddings import Embeddings
-from samecar.gallery.filters import MAX_ROWS, Names, all_of, between, on_cameras, one_of, totals
+from samecar.gallery.filters import (
+    MAX_ROWS,
+    Names,
+    all_of,
+    between,
+    check_capitals,
+    on_cameras,
+    one_of,
+    totals,
+)
 from samecar.gallery.matching import NEAREST, Near, View, nearest_tracks, probabilities
 from samecar.gallery.pictures import read_thumbnail
 from samecar.gallery.records import MATCH_PROBABILITY, Crop, Hit, Time
@@ -112,7 +121,7 @@ def find_hits(
 
 
 def _sort_views(db: Connection, embeddings: Embeddings, query: Query) -> _Views:
-    _check_camera(db, query.camera)
+    check_capitals([query.camera], totals(db, "camera"))
     verdicts.require(db, query.ids)
     crops = select_crops(db, one_of("id", query.ids))
     stored = embeddings.get(db, [crop.id for crop in crops])
@@ -135,14 +144,6 @@ def _sort_views(db: Connection, embeddings: Embeddings, query: Query) -> _Views:
 
 def _mean(vectors: Sequence[Floats]) -> Floats:
     return unit_rows(np.mean(vectors, axis=0))
-
-
-def _check_camera(db: Connection, camera: str | None) -> None:
-    """A query may come from a new camera, but not from one that differs only in its capitals."""
-    known = totals(db, "camera")
-    for name in known if camera and camera not in known else ():
-        if name.casefold() == str(camera).casefold():
-            raise InputError(f"The gallery has no camera {camera!r}. Did you mean {name!r}?")
 
 
 def _check_vectors(db: Connection, embeddings: Embeddings, vectors: Sequence[Floats]) -> None:
