@@ -52,6 +52,7 @@ def best_model(
 
         say("Adapting did not help, so the survey uses the model that it started from.")
         return load(run / START_IN_RUN, device)
+    say("The survey goes on with the adapted model.")
     return load(run, device)
 
 
