@@ -10,7 +10,7 @@ from samecar.evaluation.ranking import Labels, Outcomes, judge, label, require_m
 from samecar.neighbours.inputs import Features, Ids, as_keys, as_pair
 from samecar.neighbours.reranking import Reranker
 from samecar.neighbours.space import Space
-from samecar.neighbours.threads import in_threads, spans
+from samecar.threads import in_threads, spans
 
 SCORES = ("mAP", "rank1", "rank5", "rank10", "mINP", "macro_f1")
 CMC_RANKS = 50
