@@ -47,7 +47,9 @@ def test_judged_legs_narrow_the_range_or_move_it():
     assert agreeing["count"] - agreeing["count_low"] < 0.6 * (alone["count"] - alone["count_low"])
     worse = estimate_traffic(replace(linked, audit=[(0.95, n % 5 > 1) for n in range(100)]))
     assert worse.legs_right == pytest.approx(62, abs=3)
-    assert worse.totals["legs"]["count_low"] < 1200 < worse.totals["legs"]["count_high"] < 1700
+    # 1,200 are left if the wrong legs are false, and 1,900 if they are only swapped.
+    legs = worse.totals["legs"]
+    assert 1000 < legs["count_low"] < 1200 < legs["count"] < 1650 < 1900 < legs["count_high"]
     assert worse.judged == (100, 60)
 
 
@@ -65,7 +67,7 @@ def test_ranges_reach_legs_that_every_sample_overlooks():
 
 def test_no_range_exceeds_what_a_camera_saw():
     assert link(seen("a 0 b 10", "a 5 b 15", "a 9"))["count_high"] == 2
-    doubtful = estimate_traffic(road(np.random.default_rng(0), np.full(30, 0.7)))
+    doubtful = estimate_traffic(road(np.random.default_rng(0), np.tile([0.45, 0.99], 15)))
     assert doubtful.totals["legs"]["count_high"] == doubtful.totals["trips"]["count_low"] == 30
 
 

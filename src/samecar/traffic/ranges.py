@@ -105,10 +105,12 @@ def estimate(tally: Tally, error: ModelError, most: Doubles | Ints | float) -> E
     """Estimate each group's true count, which cannot exceed `most`."""
     matched, samples = tally.by_labelling[0], tally.by_labelling[1:]
     believed = samples.mean(axis=0)
-    mean = (believed + error.mean * matched).clip(0, most)
+    # A wrong leg may be false, or only swapped with another of its group, which changes no count.
+    # The share that is false is taken as uniform from 0 to 1.
+    mean = (believed + error.mean / 2 * matched).clip(0, most)
     variance = (
         samples.var(axis=0) * (1 + 2 / len(samples))
-        + (error.deviation * matched) ** 2
+        + (error.deviation**2 + error.mean**2 / 12) * matched**2
         + (_UNLINKED_ERROR * (believed - tally.right)) ** 2
         # Mistakes that the model does not foresee fall unevenly on the groups.
         + (error.deviation + abs(error.mean)) * (mean + 1)
