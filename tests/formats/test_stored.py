@@ -18,7 +18,7 @@ def test_a_model_of_format_1_gives_the_embeddings_that_it_always_has():
     expected = [-0.211, 0.202, -0.823, 0.486, 0.024, 0.0, 0.001, 0.001]
     assert model.embed(image(1, 2))[0] == pytest.approx(expected, abs=0.02)
     assert model.fingerprint == "359bbc2f110c9a43"
-    assert len(model.card.calibration.thresholds) == 25
+    assert len(model.card.calibration["thresholds"]) == 25
 
 
 def test_an_unfinished_run_of_format_1_resumes(tmp_path):

@@ -84,7 +84,7 @@ def embed():
 def in_child():
     assert np.array_equal(embed(), expected) and np.array_equal(model.embed(frames), expected)
 
-sys.addaudithook(lambda event, given: event == "ctypes.dlsym" and "mallopt" in given and print(given))
+sys.addaudithook(lambda event, given: event == "ctypes.dlsym" and "mallopt" in given and print(0))
 frames, before = np.random.default_rng(0).integers(256, size=(30, 9, 9, 3), dtype="u1"), settings()
 expected = (model := samecar.load(folder, "cpu")).embed(frames)
 assert settings() == before

@@ -81,6 +81,13 @@ def test_frozen_stages_follow_their_weights_and_the_rest_learn(frozen):
     assert_close([fast.bn1.running_var], [plain.bn1.running_var])
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_holds_torchs_own_operations():
+    plain, images = ResNet("resnet18", [1]).eval().requires_grad_(False), torch.rand(2, 3, 16, 16)
+    traced = torch.jit.trace(accelerated(plain), images, strict=False)
+    assert_close(traced(1 - images), plain(1 - images))
+
+
 def test_doubles_and_empty_batches_are_left_to_torch():
     plain, images = nn.Conv2d(64, 64, 3, padding=1).double(), torch.rand(4, 64, 8, 8).double()
     assert torch.equal(accelerated(plain)(images), plain(images))

@@ -4,7 +4,9 @@ Each row is scaled to a length of `FULL_SCALE`. No value then overflows 16 bits,
 Cauchy-Schwarz inequality no product of two rows overflows 32.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numba import njit
@@ -13,13 +15,22 @@ from numpy.typing import NDArray
 from samecar.arrays import Floats
 from samecar.kernels.simd import LANES
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 Shorts = NDArray[np.int16]
 FULL_SCALE = 32_000
 
 # Not all of fastmath, since NaN must spread: it is how training notices that it has diverged.
 _REORDERING = {"reassoc", "contract", "arcp", "nsz"}
-kernel = njit(cache=True, nogil=True, fastmath=_REORDERING, error_model="numpy")
-inlined = njit(forceinline=True, fastmath=_REORDERING, error_model="numpy")
+_OPTIONS: dict[str, Any] = {"fastmath": _REORDERING, "error_model": "numpy"}
+inlined = njit(forceinline=True, **_OPTIONS)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call, and keep it on disk if anywhere can be written to."""
+    compiled: Any = njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 class Panels(NamedTuple):

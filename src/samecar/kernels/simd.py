@@ -89,9 +89,11 @@ def full(_: Any, value: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     """Read a vector from a float32 array."""
-    return _emitting(
-        _VECTOR(array, types.intp), lambda b, *place: b.load(_at(b, *place, _FLOATS), align=4)
-    )
+
+    def emit(builder: Any, pointer: Any, offset: Any) -> Any:
+        return builder.load(_at(builder, pointer, offset, _FLOATS), align=4)
+
+    return _emitting(_VECTOR(array, types.intp), emit)
 
 
 @intrinsic

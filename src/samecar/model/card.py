@@ -1,4 +1,4 @@
-"""All that is stored about a model, except its weights."""
+"""The model card: everything that is stored about a model except its weights."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -6,7 +6,6 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from samecar.errors import InputError
-from samecar.model.calibration import Calibration
 from samecar.networks.architecture import Architecture
 
 CARD_FILE = "card.json"
@@ -28,7 +27,8 @@ class Card(BaseModel):
     format: int = 1
     architecture: Architecture
     preprocessing: Preprocessing
-    calibration: Calibration | None = None
+    calibration: dict[str, Any] | None = None
+    """Thresholds for "no match" in older models. A gallery now learns its own."""
     made: dict[str, Any] = {}
     """How it was made, for people to read. It names no file and no camera."""
 
@@ -39,7 +39,7 @@ def model_folder(path: Path) -> Path:
         if (folder / CARD_FILE).is_file():
             return folder
     if (path / "run.json").is_file():
-        raise InputError(f"{path}: this run has not finished. Repeat its command to go on.")
+        raise InputError(f"{path}: this run has not finished. Repeat its command to resume it.")
     raise InputError(
         f"{path} is not a run, a model's folder, or a name like timm/resnet18.a1_in1k."
     )

@@ -41,16 +41,16 @@ class Model:
         self, card: Card, network: "Embedder | Weights", device: str | None = None
     ) -> None:
         self.card, self.size = card, card.architecture.size
-        self._source = network if isinstance(network, dict) else network.eval()
+        if isinstance(network, dict):
+            self.dimension = len(network.get("projection.bias", network["neck.bias"]))
+        else:
+            self.dimension = network.eval().dimension
+        self._source = network
         self._hardware = None
         if not (means_cpu(device) and runs_on_kernels(card.architecture)):
             from samecar.networks.hardware import Hardware
 
             self._hardware = Hardware.of(device)
-        weights = self._weights()
-        self.dimension = len(weights.get("projection.bias", weights["neck.bias"]))
-        if card.architecture.colour:
-            self.dimension = self.network.dimension
 
     @classmethod
     def create(
@@ -87,7 +87,7 @@ class Model:
         return digest.hexdigest()[:16]
 
     def with_head(self, colour: float, projection: int | None) -> "Model":
-        """Return this network with another head. It must have no projection, or lose it."""
+        """Return this backbone with another colour weight and projection, to be fitted again."""
         head = {"colour": colour, "projection": projection}
         design = self.card.architecture.model_copy(update=head)
         if design == self.card.architecture:
@@ -164,7 +164,9 @@ def load(source: str | PathLike[str], device: str | None = None) -> Model:
     try:
         weights = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
         is_plain = card.architecture.is_plain_resnet
-        if is_plain and resnet_shapes(card.architecture) != {k: v.shape for k, v in weights.items()}:
+        if is_plain and resnet_shapes(card.architecture) != {
+            k: v.shape for k, v in weights.items()
+        }:
             raise RuntimeError("The shapes differ from the card's.")
         network = weights if is_plain else _build(card, weights)
     except (OSError, RuntimeError, KeyError, SafetensorError) as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +26,7 @@ def square_batches(
 ) -> Iterator[Pixels]:
     """Yield the crops in batches. Each is shrunk as it is decoded, which bounds the memory."""
 
-    def square(image: ImageLike) -> Pixels:
+    def square(image: Any) -> Pixels:
         pixels = to_square(load_rgb(image), size)
         # Files and PIL images know their own order of colours.
         return pixels[..., ::-1] if bgr and isinstance(image, np.ndarray) else pixels

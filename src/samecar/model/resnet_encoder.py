@@ -22,7 +22,7 @@ class ResNetEncoder:
     ) -> None:
         self.design = design
         self.flips = (False, True) if design.mirror else (False,)
-        self.levels = (np.arange(256, dtype=np.float32) / 255 - mean[:, None]) / std[:, None]
+        self.levels = ((np.arange(256) / 255 - mean[:, None]) / std[:, None]).astype(np.float32)
         self.backbone = FusedResNet(
             resnet_layout.stages(design.family, max(design.stages), design.last_stride),
             {name.removeprefix("backbone."): array for name, array in weights.items()},

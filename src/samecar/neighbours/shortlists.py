@@ -1,4 +1,4 @@
-"""The best few candidates so far for each row."""
+"""Each row's k best candidates so far, during a neighbour search."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Features with the similarity between them, which never copies the features."""
+"""Features and their similarity measure. The features are never copied as a whole."""
 
 from dataclasses import dataclass
 from itertools import pairwise

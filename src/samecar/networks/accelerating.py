@@ -44,6 +44,9 @@ def _gains(layer: nn.Conv2d) -> bool:
 def _suits(images: Tensor, stride: int = 1) -> bool:
     # At inference the path must not depend on the batch, or an image's rounding would.
     fewest = 1 if torch.is_inference_mode_enabled() else FEWEST_PIXELS * stride**2
+    # A tracer cannot see into NumPy.
+    if torch.jit.is_tracing() or torch.compiler.is_compiling():  # type: ignore[attr-defined]
+        return False
     return images.is_cpu and images.dtype != torch.float64 and images[:, 0].numel() >= fewest
 
 
@@ -84,7 +87,7 @@ class _Convolve(torch.autograd.Function):
         return _convolve(images, weight, stride)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (images, weight), (of_images, of_weight, _) = ctx.saved_tensors, ctx.needs_input_grad
         is_winograd = (weight.shape[2], ctx.stride, weight.shape[1] % LANES) == (3, 1, 0)
         # Only PyTorch's own gradients can be differentiated again, as the meta step does.

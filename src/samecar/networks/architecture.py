@@ -1,4 +1,4 @@
-"""What an embedding network is made of. A model's card holds one of these."""
+"""The architecture of an embedding network, as stored in its model card."""
 
 from typing import Annotated, Literal
 
@@ -31,7 +31,7 @@ class Architecture(Section):
     colour: float = Field(0, ge=0)
     """The weight of a colour histogram beside the stages, which together weigh 1."""
     projection: int | None = Field(None, ge=2, le=8192)
-    """The most dimensions after a last linear map, which training fits by whitening."""
+    """The largest width of the embedding after a final linear map, which is fitted by whitening."""
     mirror: bool = True
     """Whether an embedding is averaged with that of the mirror image."""
 

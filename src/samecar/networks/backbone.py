@@ -97,9 +97,9 @@ def _from_timm(design: Architecture, pretrained: bool, weights: Path | None) -> 
         if weights:
             raise InputError(f"{weights} does not load as {design.backbone}: {cause}") from error
         raise InputError(
-            f"The weights of {design.backbone} could not be had ({cause}). On another machine, "
-            f"download model.safetensors from https://huggingface.co/{published.hf_hub_id}"
-            " and give it with --set weights=FILE."
+            f"The weights of {design.backbone} could not be downloaded ({cause}). On another "
+            "machine, download model.safetensors from "
+            f"https://huggingface.co/{published.hf_hub_id} and give it with --set weights=FILE."
         ) from error
 
 

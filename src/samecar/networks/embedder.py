@@ -16,7 +16,7 @@ from samecar.networks.pooling import pool
 class Embedder(nn.Module):
     """From RGB in 0 to 1, N x 3 x size x size, to rows of length one.
 
-    Each stage's map is pooled in horizontal stripes. All of those pass one BatchNorm, the neck,
+    Each stage's map is pooled in horizontal stripes. All of those pass one BatchNorm (the BNNeck),
     and each stage's slice is then made unit length and weighted. A colour histogram may join
     them, and a linear map may follow.
     """
@@ -49,7 +49,7 @@ class Embedder(nn.Module):
         return self.learnt(images) if self.training else self.head(self.features(images), images)
 
     def features(self, images: Tensor) -> Tensor:
-        """What the head receives."""
+        """The embedding before colours and projection, averaged with its mirror image's."""
         if not self.design.mirror:
             return self.learnt(images)
         # One batch for both sides, so that an exported graph has each layer once.
@@ -57,7 +57,7 @@ class Embedder(nn.Module):
         return F.normalize(both.view(2, -1, sum(self.widths)).sum(0))
 
     def head(self, learnt: Tensor, images: Tensor) -> Tensor:
-        """Join the colours on, and project."""
+        """Append the colour histogram if there is one, and apply the projection."""
         if self.design.colour:
             learnt = torch.cat([learnt, self.design.colour * colour_histograms(images)], dim=1)
         return F.normalize(self.projection(learnt).float())
@@ -70,7 +70,7 @@ class Embedder(nn.Module):
         return F.normalize(torch.cat(weighted, dim=1))
 
     def pooled(self, images: Tensor) -> Tensor:
-        """What the neck receives."""
+        """The stages' pooled maps side by side, which the neck normalises."""
         kind, stripes = self.design.pooling, self.design.stripes
         return torch.cat([pool(stage, kind, stripes) for stage in self.maps(images)], dim=1)
 
@@ -83,7 +83,7 @@ class Embedder(nn.Module):
 
 
 def _projection(width: int, dimension: int) -> nn.Module:
-    """Until whitening sets it, a fixed random map with no bias. No gradient moves it."""
+    """A random linear map that stands in until whitening is fitted. Gradients do not train it."""
     linear = nn.Linear(width, dimension).requires_grad_(False)
     nn.init.normal_(linear.weight, generator=torch.Generator().manual_seed(0))
     nn.init.zeros_(linear.bias)

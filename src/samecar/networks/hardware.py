@@ -1,4 +1,4 @@
-"""The fastest way to run a network on the device at hand."""
+"""Choosing a device and a precision, and running PyTorch networks on them."""
 
 import copy
 import os

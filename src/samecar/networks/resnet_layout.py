@@ -42,7 +42,11 @@ def stages(name: str, count: int, last_stride: int = 2) -> Iterator[list[Block]]
         for number in range(depth):
             stride = 1 if number or stage == 1 else last_stride if stage == 4 else 2
             if name in _WITH_BOTTLENECKS:
-                shapes = [(inputs, width, 1, 1), (width, width, 3, stride), (width, 4 * width, 1, 1)]
+                shapes = [
+                    (inputs, width, 1, 1),
+                    (width, width, 3, stride),
+                    (width, 4 * width, 1, 1),
+                ]
             else:
                 shapes = [(inputs, width, 3, stride), (width, width, 3, 1)]
             branch = [Layer(f"conv{i}", f"bn{i}", *shape) for i, shape in enumerate(shapes, 1)]
