@@ -18,6 +18,8 @@ REMEMBERED = 12
 # Look-alikes make the strangers' tail heavy, so the evidence grows less than linearly.
 EVIDENCE = np.arcsinh(np.arange(-128, 128) / (2 * STEPS))
 _LOGS = np.log(np.arange(1, REMEMBERED + 1))
+# What the best score can show, given how often real strangers reach it, and what the rest add.
+_MOST = -1.6, 4.6, 1.0
 # Either outweighs any timing, and a person's verdict outweighs both.
 _ABOVE_THE_THRESHOLD, _BELOW_THE_THRESHOLD = 20.0, -60.0
 
@@ -34,6 +36,9 @@ class Appearance(NamedTuple):
     weights: Doubles
     is_threshold: bool = False
     """Whether the scores are margins over a user's threshold, which then decides alone."""
+    is_capped: bool = False
+    """Whether the weights were learnt without the help of time. By looks alone, each track's
+    nearest stranger could pass for its partner, so no more is believed than `_MOST`."""
 
 
 @inlined
@@ -69,4 +74,5 @@ def log_ratio(model: Appearance, journey: Ints, length: int, track: int) -> floa
     total = 0.0
     for place in range(len(features)):
         total += features[place] * model.weights[place]
-    return total
+    most = _MOST[0] + _MOST[1] * features[2] + _MOST[2] * features[4]
+    return min(total, most) if model.is_capped else total

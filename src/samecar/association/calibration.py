@@ -19,24 +19,30 @@ PRIOR_WEIGHTS = np.array([-2.0, -1.2, 2.5, 1.7, 1.1, 0.3, -1.5, -3.0, 1.2])
 _TRACKS_TO_DOUBT_THE_PRIOR = 1500
 _MOST_EXAMPLES, _MOST_STRANGERS = 3000, 30_000
 _PRIOR_PAIRS = 4
+_ENOUGH_TIMED = 0.3
 _CLEAR_MATCH = 3 * STEPS
 
 
 def fit_appearance(
     model: Appearance,
     chain: Chain,
+    is_timed: Floats,
     best_in_lane: Scores | None,
     random: np.random.Generator,
     steps: int,
 ) -> Appearance:
     """Fit the weights to a sample of the journeys.
 
-    Where only looks make the links, many true pairs are still apart. As strangers they would teach
+    The legs that kept to a typical time are the examples, if there are enough. Where only looks make the links, many true pairs are still apart. As strangers they would teach
     that a close match means little, and fewer still would be linked. So, given each track's best
     score in each lane, two that are each other's best are not taken for strangers.
     """
     previous, vehicle, count = chain.previous, chain.first, len(chain.first)
-    linked = random.permutation(np.flatnonzero(previous >= 0))[:_MOST_EXAMPLES]
+    linked = np.flatnonzero(previous >= 0)
+    timed = linked[is_timed[previous[linked]] > 0.5]
+    by_time = best_in_lane is None and len(timed) >= _ENOUGH_TIMED * len(linked)
+    model = model._replace(is_capped=not by_time)
+    linked = random.permutation(timed if by_time else linked)[:_MOST_EXAMPLES]
     # Each stranger is from the lane of the track that it replaces, so only its look differs.
     replaced = np.resize(linked, min(_MOST_STRANGERS, len(linked) * count // 8))
     strangers = lane_mates(model.lane, replaced, random)
@@ -79,6 +85,20 @@ def fit_affinity(model: Appearance, previous: Ints) -> Floats:
 
     usual = evidence.sum() / max(1, len(evidence))
     return (total(evidence - usual) / (total(None) + _PRIOR_PAIRS)).astype(np.float32)
+
+
+def support_of_looks(model: Appearance, following: Ints) -> Floats:
+    """Return, from 0 to 1, how far the legs like the one from each track look alike at all.
+
+    Signals and headways make different vehicles follow each other punctually, which is no link.
+    """
+    first = np.flatnonzero(following >= 0)
+    second, support = following[first], np.zeros(len(following), np.float32)
+    pair = model.lane[first] * len(model.affinity[0]) + model.lane[second]
+    kind = np.unique(pair, return_inverse=True)[1]
+    mean = np.bincount(kind, model.scores[first, second] / STEPS) / np.bincount(kind)
+    support[first] = mean[kind].clip(0, 1) ** 2
+    return support
 
 
 def best_scores(scores: Scores, lane: Ints) -> Scores:

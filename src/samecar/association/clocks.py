@@ -102,7 +102,11 @@ def _compare_clocks(gaps: Doubles) -> tuple[int, float, float]:
     step = round(usual / _TIME_ZONE_STEP) * _TIME_ZONE_STEP
     if step and abs(usual - step) < _NEAR_A_STEP:
         return strength, usual, step
-    return strength, usual, round(_between_two_peaks(punctual))
+    return (
+        strength,
+        usual,
+        round(_between_two_peaks(near[(near >= punctual[0]) & (near <= punctual[-1])])),
+    )
 
 
 def _between_two_peaks(values: Doubles) -> float:

@@ -7,7 +7,13 @@ import numpy as np
 
 from samecar.arrays import Doubles, Floats, Ints
 from samecar.association.appearance import Appearance
-from samecar.association.calibration import PRIOR_WEIGHTS, best_scores, fit_affinity, fit_appearance
+from samecar.association.calibration import (
+    PRIOR_WEIGHTS,
+    best_scores,
+    fit_affinity,
+    fit_appearance,
+    support_of_looks,
+)
 from samecar.association.candidates import find_candidates, find_look_alikes
 from samecar.association.chain import Chain
 from samecar.association.consensus import consensus
@@ -18,7 +24,7 @@ from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
 from samecar.association.normalisation import Normalised, Normaliser, Scores, pair_scores
 from samecar.association.period import Period
 from samecar.association.rules import make_rules
-from samecar.association.sampling import DICE, sweep
+from samecar.association.sampling import DICE, Proposals, sweep
 from samecar.association.transit import Observed, fit_transit, timed_shares
 from samecar.data.tracks import Tracks
 
@@ -77,6 +83,7 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         learner.observed,
         is_dated=not np.isnan(tracks.start).all(),
         time_tells=time_tells,
+        is_capped=learner.scene.appearance.is_capped,
     )
     vehicle = consensus(samples, successors, scene.rules)
     chains = len(samples) // SAMPLES
@@ -111,11 +118,17 @@ class _Learner:
                 found = [find_candidates(self.scene, chain) for chain in self._chains]
             for chain, candidates in zip(self._chains, found, strict=True):
                 dice = self._random.random((self._sweeps, count, DICE))
-                sweep(self.scene, chain, candidates, look_alikes, next_in_lane, dice)
+                is_early = round < _ROUNDS_OF_DISCOVERY[-1]
+                sweep(
+                    self.scene,
+                    chain,
+                    Proposals(candidates, look_alikes, next_in_lane, is_early),
+                    dice,
+                )
                 if round in _ROUNDS_OF_DISCOVERY:
                     discover_links(self.scene, chain)
             if round < _ROUNDS:
-                self._fit(self._chains[round % len(self._chains)])
+                self._fit()
             else:
                 samples += [(chain.first.copy(), chain.following.copy()) for chain in self._chains]
         labels, successors = map(np.stack, zip(*samples, strict=True))
@@ -124,19 +137,24 @@ class _Learner:
     def weights_without_lanes(self) -> Doubles:
         """Fit the appearance model again, for a query whose camera is not known."""
         model = self.scene.appearance._replace(affinity=0 * self.scene.appearance.affinity)
-        return fit_appearance(model, self._chains[0], self._best, self._random, steps=4).weights
+        return self._calibrate(model, steps=4).weights
 
-    def _fit(self, chain: Chain) -> None:
-        """Fit the transit model to all the chains, and the appearance model to this one."""
-        scene = self.scene
+    def _fit(self) -> None:
+        """Fit the transit model to all the chains, and the appearance model to the last."""
+        scene, chain = self.scene, self._chains[-1]
         for each in self._chains:
             is_timed = timed_shares(scene.transit, scene.lane, scene.start, each.previous)
+            is_timed *= support_of_looks(scene.appearance, each.following)
             self._recent.append((each.following.copy(), is_timed))
         model = scene.appearance._replace(affinity=fit_affinity(scene.appearance, chain.previous))
         self.scene = scene._replace(
             transit=fit_transit(self.observed, len(scene.transit.birth), len(model.affinity)),
-            appearance=fit_appearance(model, chain, self._best, self._random, steps=2),
+            appearance=self._calibrate(model, steps=2),
         )
+
+    def _calibrate(self, model: Appearance, steps: int) -> Appearance:
+        is_timed = self._recent[-1][1]
+        return fit_appearance(model, self._chains[-1], is_timed, self._best, self._random, steps)
 
 
 def _time_tells(

@@ -111,7 +111,15 @@ class _Comparison:
         lane = lanes_of(self.camera, self.direction, period.road_axes)
         lane[self.query] = query_lane
         affinity, weights = period.affinity * (not is_blind), period.appearance_weights
-        return Appearance(self.scores, self.classes, lane, affinity, weights[int(is_blind)])
+        return Appearance(
+            self.scores,
+            self.classes,
+            lane,
+            affinity,
+            weights[int(is_blind)],
+            False,
+            period.is_capped,
+        )
 
     def _by_look(self, query_lane: int) -> Doubles:
         """Return the likelihood ratio of the query's look for each journey."""

@@ -13,7 +13,7 @@ from samecar.association.normalisation import Normaliser
 from samecar.association.transit import Observed, Transit, fit_transit
 
 _ARRAYS = ("road_axes", "appearance_weights", "affinity")
-_PLAIN = ("cameras", "is_dated", "time_tells", "span", "clock_faults")
+_PLAIN = ("cameras", "is_dated", "time_tells", "is_capped", "span", "clock_faults")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,8 @@ class Period:
     """If not, no track had a time, and those in `observed` only put them in some order."""
     time_tells: bool
     """Whether look-alikes are nearer or farther in time than chance would have them."""
+    is_capped: bool
+    """As in `Appearance`."""
     span: tuple[float, float] = (-np.inf, np.inf)
     """The times that it answers for. It may have learnt from tracks outside them too."""
     clock_faults: Mapping[str, float] = field(default_factory=dict)

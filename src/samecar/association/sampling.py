@@ -6,6 +6,8 @@ exchanges two neighbours in a lane between their journeys (Metropolis), which th
 only by way of something far less likely.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
@@ -15,44 +17,84 @@ from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Sc
 
 DICE = 5
 
-# What moves with a track: nothing, the rest of its trip, all that follows, or its trip from the start.
+# What moves with a track: nothing, the rest of its trip, all that follows, or its whole trip.
 _TRACK, _TRIP, _TAIL, _WHOLE_TRIP = range(4)
-_TRIES_A_RETURN = 0.4
+_TRIES_A_TRIP, _TRIES_A_RETURN = 0.3, 0.4
 _NEIGHBOURS = 3
 
 
+class Proposals(NamedTuple):
+    """For each track, the others that a move may join it to or exchange it with."""
+
+    candidates: Ints
+    look_alikes: Ints
+    next_in_lane: Ints
+    may_interleave: bool
+    """Whether two journeys may be shuffled into one. That speeds the start, but no move undoes
+    it, so it would bias the samples."""
+
+
+class _Workspace(NamedTuple):
+    buffers: Ints
+    homes: Ints
+    weights: Doubles
+    may_interleave: bool
+
+
 @compiled
-def sweep(
-    scene: Scene,
-    chain: Chain,
-    candidates: Ints,
-    look_alikes: Ints,
-    next_in_lane: Ints,
-    dice: Doubles,
-) -> None:
+def sweep(scene: Scene, chain: Chain, proposals: Proposals, dice: Doubles) -> None:
     """Try the moves on each track, once for each of the dice's rows x tracks x `DICE` numbers."""
-    buffers = np.empty((4, 2 * LONGEST_JOURNEY), np.int64)
-    homes, weights = np.empty(candidates.shape[1] + 2, np.int64), np.empty(candidates.shape[1] + 2)
+    buffers, choices = (
+        np.empty((4, 2 * LONGEST_JOURNEY), np.int64),
+        proposals.candidates.shape[1] + 2,
+    )
+    work = _Workspace(
+        buffers, np.empty(choices, np.int64), np.empty(choices), proposals.may_interleave
+    )
     for track in range(len(scene.lane)):  # The models have changed since the last call.
         if chain.first[track] == track:
             chain.score[track] = log_likelihood(scene, buffers[0], read(chain, track, buffers[0]))
     for turn in range(len(dice)):
         for track in range(len(scene.lane)):
-            own, near = dice[turn, track], candidates[track]
-            if chain.following[track] >= 0:
-                extent = _TRIP if own[2] < 0.3 else _TAIL
-                _reassign(scene, chain, track, extent, near, buffers, homes, weights, own[0])
-            _reassign(scene, chain, track, np.int64(_TRACK), near, buffers, homes, weights, own[1])
-            if own[2] > 1 - _TRIES_A_RETURN and look_alikes[track, 0] >= 0:
-                first, far = _first_of_trip(scene, chain, track), look_alikes[track]
-                _reassign(
-                    scene, chain, first, np.int64(_WHOLE_TRIP), far, buffers, homes, weights, own[4]
-                )
-            other = track
-            for _ in range(1 + int(own[2] * 1000) % _NEIGHBOURS):
-                other = next_in_lane[other] if other >= 0 else -1
-            if other >= 0 and chain.first[other] != chain.first[track]:
-                _exchange(scene, chain, track, other, own[2] < 0.5, buffers, own[3])
+            _move(scene, chain, proposals, track, work, dice[turn, track])
+
+
+@inlined
+def _move(
+    scene: Scene, chain: Chain, proposals: Proposals, track: int, work: _Workspace, dice: Doubles
+) -> None:
+    near, far, kind = proposals.candidates[track], proposals.look_alikes[track], dice[0]
+    if chain.following[track] >= 0:
+        _reassign(
+            scene, chain, track, _TRIP if kind < _TRIES_A_TRIP else _TAIL, near, work, dice[1]
+        )
+    # A bare constant would have numba compile the function once more for each.
+    _reassign(scene, chain, track, np.int64(_TRACK), near, work, dice[2])
+    if kind > 1 - _TRIES_A_RETURN and far[0] >= 0:
+        first = _first_of_trip(scene, chain, track)
+        _reassign(scene, chain, first, np.int64(_WHOLE_TRIP), far, work, dice[3])
+    other = track
+    for _ in range(1 + int(kind * 1000) % _NEIGHBOURS):
+        other = proposals.next_in_lane[other] if other >= 0 else -1
+    if other >= 0 and chain.first[other] != chain.first[track]:
+        _exchange(scene, chain, track, other, kind < 0.5, work.buffers, dice[4])
+
+
+@inlined
+def _can_be_undone(scene: Scene, run: Ints, home: Ints, extent: int) -> bool:
+    """Whether the same move would cut just this run out of its new home again."""
+    place = 0
+    while place < len(home) and home[place] < run[0]:
+        place += 1
+    if (
+        extent == _WHOLE_TRIP
+        and place
+        and scene.start[run[0]] - scene.start[home[place - 1]] <= TRIP_GAP_SECONDS
+    ):
+        return False
+    if extent == _TRACK or place == len(home):
+        return True
+    return extent != _TAIL and scene.start[home[place]] - scene.start[run[-1]] > TRIP_GAP_SECONDS
 
 
 @inlined
@@ -91,11 +133,10 @@ def _reassign(
     track: int,
     extent: int,
     candidates: Ints,
-    buffers: Ints,
-    homes: Ints,
-    weights: Doubles,
+    work: _Workspace,
     dice: float,
 ) -> None:
+    buffers, homes, weights, may_interleave = work
     run, rest, other, joined = buffers[0], buffers[1], buffers[2], buffers[3]
     in_run, in_rest = _cut(scene, chain, track, extent, run, rest)
     left = log_likelihood(scene, rest, in_rest)
@@ -106,14 +147,15 @@ def _reassign(
     for candidate in candidates:
         home = chain.first[candidate] if candidate >= 0 else -1
         is_new = True
-        if _TRACK < extent < _WHOLE_TRIP and in_rest and home >= 0:
-            # A run that leaves its own journey can only go on from where another's stops.
-            after = chain.following[candidate]
-            is_new = candidate < track and (after < 0 or after > run[in_run - 1])
         for place in range(count):
             is_new &= homes[place] != home
-        if is_new:
-            length = merge(run, in_run, other, read(chain, home, other), joined)
+        if not is_new:
+            continue
+        in_other = read(chain, home, other)
+        if (may_interleave and not in_rest) or _can_be_undone(
+            scene, run[:in_run], other[:in_other], extent
+        ):
+            length = merge(run, in_run, other, in_other, joined)
             homes[count] = home
             weights[count] = left + log_likelihood(scene, joined, length) - chain.score[home]
             count, best = count + 1, max(best, weights[count])
