@@ -54,7 +54,7 @@ def test_samples_follow_the_posterior(seed):
         sweep(
             scene,
             chain,
-            Proposals(everyone, nobody, next_in_lane, False),
+            Proposals(everyone, nobody, next_in_lane),
             random.random((2, COUNT, DICE)),
         )
         together.append(chain.first[:, None] == chain.first)

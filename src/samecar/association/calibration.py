@@ -11,51 +11,48 @@ from samecar.association.appearance import EVIDENCE, REMEMBERED, Appearance, fea
 from samecar.association.chain import Chain
 from samecar.association.compiling import compiled
 from samecar.association.lanes import lane_mates
-from samecar.association.normalisation import STEPS, Scores
+from samecar.association.looks_alone import LooksAlone
+from samecar.association.normalisation import STEPS
 
 PRIOR_WEIGHTS = np.array([-2.0, -1.2, 2.5, 1.7, 1.1, 0.3, -1.5, -3.0, 1.2])
 """One for each of `features_of`. A site with few tracks stays near these."""
 
-_TRACKS_TO_DOUBT_THE_PRIOR = 1500
+_TRACKS_TO_DOUBT_THE_PRIOR = 800
 _MOST_EXAMPLES, _MOST_STRANGERS = 3000, 30_000
 _PRIOR_PAIRS = 4
+_LEAST_SPREAD = 0.25
 _ENOUGH_TIMED = 0.3
-_CLEAR_MATCH = 3 * STEPS
 
 
 def fit_appearance(
     model: Appearance,
     chain: Chain,
     is_timed: Floats,
-    best_in_lane: Scores | None,
+    looks: LooksAlone | None,
     random: np.random.Generator,
     steps: int,
 ) -> Appearance:
-    """Fit the weights to a sample of the journeys.
-
-    The legs that kept to a typical time are the examples, if there are enough. Where only looks make the links, many true pairs are still apart. As strangers they would teach
-    that a close match means little, and fewer still would be linked. So, given each track's best
-    score in each lane, two that are each other's best are not taken for strangers.
-    """
+    """Fit the weights to a sample of the journeys, and its timed legs if there are enough."""
     previous, vehicle, count = chain.previous, chain.first, len(chain.first)
     linked = np.flatnonzero(previous >= 0)
     timed = linked[is_timed[previous[linked]] > 0.5]
-    by_time = best_in_lane is None and len(timed) >= _ENOUGH_TIMED * len(linked)
+    by_time = looks is None and len(timed) >= _ENOUGH_TIMED * len(linked)
     model = model._replace(is_capped=not by_time)
     linked = random.permutation(timed if by_time else linked)[:_MOST_EXAMPLES]
     # Each stranger is from the lane of the track that it replaces, so only its look differs.
-    replaced = np.resize(linked, min(_MOST_STRANGERS, len(linked) * count // 8))
+    replaced = np.resize(linked, min(_MOST_STRANGERS, len(linked) * count // 2))
     strangers = lane_mates(model.lane, replaced, random)
     is_other = vehicle[strangers] != vehicle[replaced]
-    if best_in_lane is not None:
-        is_other &= ~_has_mutual_match(model, best_in_lane, previous, strangers, previous[replaced])
+    if looks is not None:
+        is_other &= ~looks.has_mutual_match(model, previous, strangers, previous[replaced])
     if model.is_threshold or not is_other.any():
         return model
     tracks = np.concatenate([linked, strangers[is_other]])
     lasts = previous[np.concatenate([linked, replaced[is_other]])]
     features = _examples(model, previous, tracks, lasts)
     is_same = np.arange(len(tracks)) < len(linked)
-    weights, offset = model.weights, np.log(len(linked) / is_other.sum())
+    is_same[is_same] = _in_the_bulk(features[is_same, 2])
+    weights, offset = model.weights, np.log(is_same.sum() / (~is_same).sum())
     precision = max(1, _TRACKS_TO_DOUBT_THE_PRIOR / count)
     for _ in range(steps):  # Newton's method, from the last round's weights.
         chance = 1 / (1 + np.exp(-(features @ weights + offset)))
@@ -64,6 +61,13 @@ def fit_appearance(
         step = np.linalg.solve(curve + precision * np.eye(len(weights)), slope)
         weights = weights + step / max(1, np.abs(step).max())
     return model._replace(weights=weights)
+
+
+def _in_the_bulk(evidence: Doubles) -> Mask:
+    """Leave out legs that look far less alike than the rest, or they would vouch for each other."""
+    middle = np.median(evidence)
+    spread = max(1.48 * np.median(np.abs(evidence - middle)), _LEAST_SPREAD)
+    return evidence > middle - 3.5 * spread
 
 
 def fit_affinity(model: Appearance, previous: Ints) -> Floats:
@@ -84,7 +88,9 @@ def fit_affinity(model: Appearance, previous: Ints) -> Floats:
         return sums.sum(0) - sums
 
     usual = evidence.sum() / max(1, len(evidence))
-    return (total(evidence - usual) / (total(None) + _PRIOR_PAIRS)).astype(np.float32)
+    affinity = (total(evidence - usual) / (total(None) + _PRIOR_PAIRS)).astype(np.float32)
+    # One lane shows the same side twice, so less likeness there means only a wrong link.
+    return np.where(np.eye(shape[1], dtype=bool), np.maximum(affinity, 0), affinity)
 
 
 def support_of_looks(model: Appearance, following: Ints) -> Floats:
@@ -99,25 +105,6 @@ def support_of_looks(model: Appearance, following: Ints) -> Floats:
     mean = np.bincount(kind, model.scores[first, second] / STEPS) / np.bincount(kind)
     support[first] = mean[kind].clip(0, 1) ** 2
     return support
-
-
-def best_scores(scores: Scores, lane: Ints) -> Scores:
-    """Return each track's best score with another track of each lane."""
-    np.fill_diagonal(scores, -128)
-    codes = range(lane.max() + 1)
-    return np.stack([scores[lane == code].max(0, initial=-128) for code in codes], axis=1)
-
-
-def _has_mutual_match(
-    model: Appearance, best: Scores, previous: Ints, tracks: Ints, member: Ints
-) -> Mask:
-    """Whether each track and any in the journey that ends at `member` are each other's best."""
-    found = np.zeros(len(tracks), bool)
-    for _ in range(REMEMBERED):
-        rivals = np.maximum(best[tracks, model.lane[member]], best[member, model.lane[tracks]])
-        found |= (member >= 0) & (model.scores[tracks, member] >= rivals.clip(_CLEAR_MATCH))
-        member = np.where(member >= 0, previous[member], -1)
-    return found
 
 
 @compiled

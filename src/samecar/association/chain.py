@@ -16,7 +16,7 @@ class Chain(NamedTuple):
     first: Ints
     """Each track's journey's first track, which labels the vehicle."""
     score: Doubles
-    """At a journey's first track, its log likelihood."""
+    """The log likelihood of each track's journey."""
 
     @classmethod
     def of_singles(cls, count: int) -> "Chain":

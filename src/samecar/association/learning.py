@@ -9,7 +9,6 @@ from samecar.arrays import Doubles, Floats, Ints
 from samecar.association.appearance import Appearance
 from samecar.association.calibration import (
     PRIOR_WEIGHTS,
-    best_scores,
     fit_affinity,
     fit_appearance,
     support_of_looks,
@@ -21,11 +20,12 @@ from samecar.association.constraints import Constraints
 from samecar.association.discovery import discover_links
 from samecar.association.lanes import arrival_rates, lane_mates, lane_table, lanes_of, road_axes
 from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
+from samecar.association.looks_alone import LooksAlone
 from samecar.association.normalisation import Normalised, Normaliser, Scores, pair_scores
 from samecar.association.period import Period
 from samecar.association.rules import make_rules
 from samecar.association.sampling import DICE, Proposals, sweep
-from samecar.association.transit import Observed, fit_transit, timed_shares
+from samecar.association.transit import Observed, fit_transit, timed_shares, with_partners
 from samecar.data.tracks import Tracks
 
 SAMPLES = 20
@@ -72,7 +72,7 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         make_rules(constraints, tracks.camera, tracks.start, tracks.end, len(tracks.camera_names)),
         TRIP_GAP_SECONDS if time_tells else np.inf,
     )
-    learner = _Learner(scene, None if time_tells else best_scores(scores, lane), random)
+    learner = _Learner(scene, None if time_tells else LooksAlone.of(scores, lane), random)
     samples, successors = learner.run()
     period = Period(
         [tracks.camera_names[code] if code >= 0 else "" for code in seen],
@@ -95,8 +95,8 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
 class _Learner:
     """Draws journeys under the models, and fits the models to the journeys, in turn."""
 
-    def __init__(self, scene: Scene, best: Scores | None, random: np.random.Generator) -> None:
-        self.scene, self._best, self._random = scene, best, random
+    def __init__(self, scene: Scene, looks: LooksAlone | None, random: np.random.Generator) -> None:
+        self.scene, self._looks, self._random = scene, looks, random
         count = len(scene.lane)
         # One chain stays near its first guesses, so a window that can afford several gets them.
         effort = _EFFORT // count if count > _FEW_TRACKS else 0
@@ -118,11 +118,10 @@ class _Learner:
                 found = [find_candidates(self.scene, chain) for chain in self._chains]
             for chain, candidates in zip(self._chains, found, strict=True):
                 dice = self._random.random((self._sweeps, count, DICE))
-                is_early = round < _ROUNDS_OF_DISCOVERY[-1]
                 sweep(
                     self.scene,
                     chain,
-                    Proposals(candidates, look_alikes, next_in_lane, is_early),
+                    Proposals(candidates, look_alikes, next_in_lane),
                     dice,
                 )
                 if round in _ROUNDS_OF_DISCOVERY:
@@ -147,14 +146,14 @@ class _Learner:
             is_timed *= support_of_looks(scene.appearance, each.following)
             self._recent.append((each.following.copy(), is_timed))
         model = scene.appearance._replace(affinity=fit_affinity(scene.appearance, chain.previous))
-        self.scene = scene._replace(
-            transit=fit_transit(self.observed, len(scene.transit.birth), len(model.affinity)),
-            appearance=self._calibrate(model, steps=2),
-        )
+        transit = fit_transit(self.observed, len(scene.transit.birth), len(model.affinity))
+        if self._looks is not None:
+            transit = with_partners(transit, self._looks.partners)
+        self.scene = scene._replace(transit=transit, appearance=self._calibrate(model, steps=2))
 
     def _calibrate(self, model: Appearance, steps: int) -> Appearance:
         is_timed = self._recent[-1][1]
-        return fit_appearance(model, self._chains[-1], is_timed, self._best, self._random, steps)
+        return fit_appearance(model, self._chains[-1], is_timed, self._looks, self._random, steps)
 
 
 def _time_tells(

@@ -1,9 +1,8 @@
 """Drawing whole journeys from their posterior, by Markov chain Monte Carlo.
 
-The idea is that of Pasula et al. (IJCAI 1999). One move takes a track, or a run of tracks, out of
-its journey, and puts it in any candidate's in proportion to the likelihood (Gibbs). The other
-exchanges two neighbours in a lane between their journeys (Metropolis), which the first could do
-only by way of something far less likely.
+The idea is that of Pasula et al. (IJCAI 1999). The main move takes a track, or a run of tracks, out
+of its journey, and puts it in any candidate's in proportion to the likelihood (Gibbs). The moves in
+`jumps` do at once what this could do only by way of something far less likely.
 """
 
 from typing import NamedTuple
@@ -13,9 +12,10 @@ import numpy as np
 from samecar.arrays import Doubles, Ints
 from samecar.association.chain import Chain, merge, read, write
 from samecar.association.compiling import compiled, inlined, inner
+from samecar.association.jumps import exchange, split_or_merge
 from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Scene, log_likelihood
 
-DICE = 5
+DICE = 8
 
 # What moves with a track: nothing, the rest of its trip, all that follows, or its whole trip.
 _TRACK, _TRIP, _TAIL, _WHOLE_TRIP = range(4)
@@ -29,16 +29,12 @@ class Proposals(NamedTuple):
     candidates: Ints
     look_alikes: Ints
     next_in_lane: Ints
-    may_interleave: bool
-    """Whether two journeys may be shuffled into one. That speeds the start, but no move undoes
-    it, so it would bias the samples."""
 
 
 class _Workspace(NamedTuple):
     buffers: Ints
     homes: Ints
     weights: Doubles
-    may_interleave: bool
 
 
 @compiled
@@ -48,12 +44,11 @@ def sweep(scene: Scene, chain: Chain, proposals: Proposals, dice: Doubles) -> No
         np.empty((4, 2 * LONGEST_JOURNEY), np.int64),
         proposals.candidates.shape[1] + 2,
     )
-    work = _Workspace(
-        buffers, np.empty(choices, np.int64), np.empty(choices), proposals.may_interleave
-    )
+    work = _Workspace(buffers, np.empty(choices, np.int64), np.empty(choices))
     for track in range(len(scene.lane)):  # The models have changed since the last call.
         if chain.first[track] == track:
-            chain.score[track] = log_likelihood(scene, buffers[0], read(chain, track, buffers[0]))
+            length = read(chain, track, buffers[0])
+            write(chain, buffers[0], length, log_likelihood(scene, buffers[0], length))
     for turn in range(len(dice)):
         for track in range(len(scene.lane)):
             _move(scene, chain, proposals, track, work, dice[turn, track])
@@ -77,7 +72,10 @@ def _move(
     for _ in range(1 + int(kind * 1000) % _NEIGHBOURS):
         other = proposals.next_in_lane[other] if other >= 0 else -1
     if other >= 0 and chain.first[other] != chain.first[track]:
-        _exchange(scene, chain, track, other, kind < 0.5, work.buffers, dice[4])
+        exchange(scene, chain, track, other, kind < 0.5, work.buffers, dice[4])
+    other = near[int(dice[5] * len(near))]
+    if other >= 0:
+        split_or_merge(scene, chain, track, other, work.buffers, dice[6], dice[7])
 
 
 @inlined
@@ -136,7 +134,7 @@ def _reassign(
     work: _Workspace,
     dice: float,
 ) -> None:
-    buffers, homes, weights, may_interleave = work
+    buffers, homes, weights = work
     run, rest, other, joined = buffers[0], buffers[1], buffers[2], buffers[3]
     in_run, in_rest = _cut(scene, chain, track, extent, run, rest)
     left = log_likelihood(scene, rest, in_rest)
@@ -152,9 +150,7 @@ def _reassign(
         if not is_new:
             continue
         in_other = read(chain, home, other)
-        if (may_interleave and not in_rest) or _can_be_undone(
-            scene, run[:in_run], other[:in_other], extent
-        ):
+        if _can_be_undone(scene, run[:in_run], other[:in_other], extent):
             length = merge(run, in_run, other, in_other, joined)
             homes[count] = home
             weights[count] = left + log_likelihood(scene, joined, length) - chain.score[home]
@@ -171,22 +167,3 @@ def _reassign(
         length = merge(run, in_run, other, read(chain, homes[chosen], other), joined)
         write(chain, rest, in_rest, left)
         write(chain, joined, length, log_likelihood(scene, joined, length))
-
-
-@inner
-def _exchange(
-    scene: Scene, chain: Chain, one: int, other: int, with_tails: bool, buffers: Ints, dice: float
-) -> None:
-    extent = _TAIL if with_tails else _TRACK
-    half = LONGEST_JOURNEY
-    runs, rests, new_one, new_other = buffers[0], buffers[1], buffers[2], buffers[3]
-    one_run, one_rest = _cut(scene, chain, one, extent, runs, rests)
-    other_run, other_rest = _cut(scene, chain, other, extent, runs[half:], rests[half:])
-    one_length = merge(rests, one_rest, runs[half:], other_run, new_one)
-    other_length = merge(rests[half:], other_rest, runs, one_run, new_other)
-    one_score = log_likelihood(scene, new_one, one_length)
-    other_score = log_likelihood(scene, new_other, other_length)
-    before = chain.score[chain.first[one]] + chain.score[chain.first[other]]
-    if np.log(dice) < one_score + other_score - before:
-        write(chain, new_one, one_length, one_score)
-        write(chain, new_other, other_length, other_score)

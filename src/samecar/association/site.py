@@ -1,7 +1,7 @@
 """All that is learnt about a set of cameras, period by period."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BytesIO
 from typing import NamedTuple
 
@@ -41,20 +41,6 @@ class Site:
     def period_of(self, times: Doubles) -> Ints:
         """Find the period that holds each time, or the last before it. NaN is in the latest."""
         return np.searchsorted([period.span[0] for period in self.periods[1:]], times, "right")
-
-    def updated(self, newer: "Site") -> "Site":
-        """Return this site with the newer one's periods in place of those that they cover."""
-        if not newer.periods:
-            return self
-        begin, end = newer.periods[0].span[0], newer.periods[-1].span[1]
-        dated = [period for period in self.periods if period.is_dated]
-        earlier = [
-            replace(p, span=(p.span[0], min(p.span[1], begin))) for p in dated if p.span[0] < begin
-        ]
-        later = [
-            replace(p, span=(max(p.span[0], end), p.span[1])) for p in dated if p.span[1] > end
-        ]
-        return Site([*earlier, *newer.periods, *later])
 
     def clock_faults(self) -> Mapping[str, float]:
         """Return the seconds by which each faulty clock is ahead, in the latest period."""

@@ -29,6 +29,7 @@ _PRIOR_FOR_TURNS, _PRIOR_FOR_LANES, _PRIOR_FOR_TIMES, _PRIOR_FOR_ALL = 4.0, 3.0,
 _RETURNS, _PRIOR_FOR_RETURNS = (0.3, 0.7), 20.0
 # A vehicle comes back where others are first seen.
 _LIKE_BIRTHS = 0.3
+_LEAST_END, _NO_PARTNERS = 0.25, 0.05
 
 
 class Transit(NamedTuple):
@@ -167,6 +168,21 @@ def fit_transit(observed: Observed, lanes: int, folds: int) -> Transit:
         arrival,
         float((weight * repeats + 0.5) / (weight * expected + 1)),
         (births + 3 * (births.sum() + 2) / (seen.sum() + 4)) / (seen + 3),
+    )
+
+
+def with_partners(model: Transit, partners: float) -> Transit:
+    """Bound the chance that a journey ends, by how many partners a track is known to have."""
+    outcomes, lanes = model.outcomes.copy(), len(model.birth)
+    is_first = (np.arange(outcomes.shape[1]) < lanes)[:, None]
+    most = np.where(is_first, 1 - partners, 2 - partners).clip(min=_LEAST_END)
+    end = np.minimum(outcomes[..., -1:], most)
+    if partners < _NO_PARTNERS:
+        end = end.clip(min=1 - _NO_PARTNERS)
+    outcomes[..., :-1] *= (1 - end) / outcomes[..., :-1].sum(-1, keepdims=True)
+    outcomes[..., -1:] = end
+    return model._replace(
+        outcomes=outcomes, birth=model.birth.clip(max=max(2 - partners, _LEAST_END))
     )
 
 

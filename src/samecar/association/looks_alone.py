@@ -1,0 +1,49 @@
+"""What holds the learning steady where time tells nothing.
+
+By looks alone, a few very alike pairs explain the tracks about as well as many less alike ones, so
+learning would drift from one to the other. Two facts about the scores do not drift.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from samecar.arrays import Ints, Mask
+from samecar.association.appearance import REMEMBERED, Appearance
+from samecar.association.normalisation import STEPS, Scores
+
+_CLEAR_MATCH = 3 * STEPS
+# On real crops the share of strangers whose score passes z is under _TAIL / z ** _POWER.
+_TAIL, _POWER, _LEVELS = 0.3, 3.3, (4, 6, 8)
+_MOST_PROBES = 1000
+
+
+class LooksAlone(NamedTuple):
+    """Both are taken from the scores before any linking."""
+
+    best: Scores
+    """Each track's best score with another track of each lane."""
+    partners: float
+    """How many more close matches a track has than strangers would give it."""
+
+    @classmethod
+    def of(cls, scores: Scores, lane: Ints) -> "LooksAlone":
+        np.fill_diagonal(scores, -128)
+        best = [scores[lane == code].max(0, initial=-128) for code in range(lane.max() + 1)]
+        probes = scores[:: len(lane) // _MOST_PROBES + 1]
+        surplus = max((probes > z * STEPS).mean() - _TAIL / z**_POWER for z in _LEVELS)
+        return cls(np.stack(best, axis=1), float(surplus * len(lane)))
+
+    def has_mutual_match(
+        self, model: Appearance, previous: Ints, tracks: Ints, member: Ints
+    ) -> Mask:
+        """Whether each track and any in the journey that ends at `member` are each other's best.
+
+        Such a pair is likely one vehicle even if it is not linked, so it is no sure stranger.
+        """
+        found, lane = np.zeros(len(tracks), bool), model.lane
+        for _ in range(REMEMBERED):
+            rivals = np.maximum(self.best[tracks, lane[member]], self.best[member, lane[tracks]])
+            found |= (member >= 0) & (model.scores[tracks, member] >= rivals.clip(_CLEAR_MATCH))
+            member = np.where(member >= 0, previous[member], -1)
+        return found
