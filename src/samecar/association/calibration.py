@@ -52,12 +52,15 @@ def fit_appearance(
     features = _examples(model, previous, tracks, lasts)
     is_same = np.arange(len(tracks)) < len(linked)
     is_same[is_same] = _in_the_bulk(features[is_same, 2])
-    weights, offset = model.weights, np.log(is_same.sum() / (~is_same).sum())
+    counts = np.ones(len(tracks))
+    if looks is not None:
+        counts[~is_same] = looks.trust(model.scores[tracks, lasts][~is_same], features[~is_same, 2])
+    weights, offset = model.weights, np.log(is_same.sum() / counts[~is_same].sum())
     precision = max(1, _TRACKS_TO_DOUBT_THE_PRIOR / count)
     for _ in range(steps):  # Newton's method, from the last round's weights.
         chance = 1 / (1 + np.exp(-(features @ weights + offset)))
-        slope = features.T @ (is_same - chance) + precision * (PRIOR_WEIGHTS - weights)
-        curve = (features.T * (chance * (1 - chance))) @ features
+        slope = features.T @ (counts * (is_same - chance)) + precision * (PRIOR_WEIGHTS - weights)
+        curve = (features.T * (counts * chance * (1 - chance))) @ features
         step = np.linalg.solve(curve + precision * np.eye(len(weights)), slope)
         weights = weights + step / max(1, np.abs(step).max())
     return model._replace(weights=weights)

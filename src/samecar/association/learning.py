@@ -85,7 +85,7 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         time_tells=time_tells,
         is_capped=learner.scene.appearance.is_capped,
     )
-    vehicle = consensus(samples, successors, scene.rules)
+    vehicle = consensus(samples, successors, scene.rules, order_by)
     chains = len(samples) // SAMPLES
     return Linked(
         vehicle, samples[np.arange(SAMPLES) * chains + np.arange(SAMPLES) % chains], period

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samecar.arrays import Ints, Mask
-from samecar.association.appearance import REMEMBERED, Appearance
+from samecar.arrays import Doubles, Ints, Mask
+from samecar.association.appearance import EVIDENCE, REMEMBERED, Appearance
 from samecar.association.normalisation import STEPS, Scores
 
 _CLEAR_MATCH = 3 * STEPS
-# On real crops the share of strangers whose score passes z is under _TAIL / z ** _POWER.
-_TAIL, _POWER, _LEVELS = 0.3, 3.3, (4, 6, 8)
+# On real crops the share of strangers whose score passes z is near _TAIL / z ** _POWER.
+_TAIL, _POWER, _LEVELS, _SAFETY = 0.2, 3.3, (4, 6, 8), 1.5
 _MOST_PROBES = 1000
 
 
@@ -31,8 +31,19 @@ class LooksAlone(NamedTuple):
         np.fill_diagonal(scores, -128)
         best = [scores[lane == code].max(0, initial=-128) for code in range(lane.max() + 1)]
         probes = scores[:: len(lane) // _MOST_PROBES + 1]
-        surplus = max((probes > z * STEPS).mean() - _TAIL / z**_POWER for z in _LEVELS)
+        surplus = max((probes > z * STEPS).mean() - _SAFETY * _TAIL / z**_POWER for z in _LEVELS)
         return cls(np.stack(best, axis=1), float(surplus * len(lane)))
+
+    def trust(self, scores: Scores, evidence: Doubles) -> Doubles:
+        """Weigh supposed strangers down, where more of them look alike than real ones would."""
+        edges = STEPS * np.array([3, 4, 6, 9, 15.9])
+        usual = -np.diff(_TAIL * (edges / STEPS) ** -_POWER) * len(scores)
+        shares = np.minimum.accumulate(
+            np.minimum(1, (usual + 1) / (np.histogram(scores, edges)[0] + 1))
+        )
+        return np.append(1, shares)[
+            np.searchsorted(EVIDENCE[128 + edges[:-1].astype(int)], evidence)
+        ]
 
     def has_mutual_match(
         self, model: Appearance, previous: Ints, tracks: Ints, member: Ints
