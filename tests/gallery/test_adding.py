@@ -150,6 +150,14 @@ def test_indexing_again_corrects_facts(gallery, tmp_path, capsys, request, is_la
     assert gallery.crop(ids[0]).path == str(tmp_path / "new/0.png")
 
 
+def test_renaming_a_cameras_folder_corrects_its_crops(gallery, tmp_path):
+    save(tmp_path / "crops/c001/1.png", photo(1))
+    gallery.add_crops(read(tmp_path / "crops"))
+    (tmp_path / "crops/c001").rename(tmp_path / "crops/c002")
+    assert gallery.add_crops(read(tmp_path / "crops")) == (0, 1)
+    assert gallery.cameras() == {"c002": 1}
+
+
 def test_class_colour_direction_and_other_columns_stay_with_the_crop(gallery, tmp_path):
     save(tmp_path / "a.png", photo(1))
     header = "path,class,colour,direction,Lane,note"

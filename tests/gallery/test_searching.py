@@ -144,7 +144,7 @@ def test_an_image_that_is_stored_is_recognised_and_hides_no_other_sighting(galle
     own = passes(gallery, 1, "north", 0, "a")
     passes(gallery, 1, "south", 60, "b")
     passes(gallery, 2, "south", 90, "c")
-    itself, *rest = gallery.search(photo(1, 1, noise=10))
+    itself, *rest = gallery.search(photo(1, 1, noise=10), camera="north", time=NOON)
     assert (itself.id, itself.is_query, itself.probability) == (own, True, 1)
     assert [(hit.track, hit.match, hit.is_query) for hit in rest] == [
         ("b", True, False),

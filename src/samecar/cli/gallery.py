@@ -111,6 +111,8 @@ def link(
             f"By its own estimate, {done.legs_right:.0f}% of the legs from one track to the next "
             f"are right, and {done.legs_found:.0f}% of the true legs were found."
         )
+        if min_similarity is not None:
+            say("Those estimates take --min-similarity on trust, so do not rely on them.")
         if not done.time_tells:
             say("No typical times between cameras were found, so looks alone decided.")
     for camera, ahead in done.clock_faults.items():

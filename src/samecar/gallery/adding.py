@@ -23,7 +23,7 @@ from samecar.gallery.crops import (
     updated,
     write_crop,
 )
-from samecar.gallery.database import column
+from samecar.gallery.database import column, scalar
 from samecar.gallery.embeddings import Embeddings
 from samecar.gallery.filters import as_name, as_text, one_of
 from samecar.gallery.folder import GalleryFolder
@@ -52,12 +52,12 @@ class Stored(NamedTuple):
 def incoming(image: Image.Image, path: Path | None, facts: Mapping[str, Any]) -> Incoming:
     """Describe an image as it will be stored. Times are in seconds, and NaN is unknown."""
     numbers = {name: facts.get(name) for name in _NUMBERS}
-    fields = {
+    fields: dict[str, Any] = {
         **{name: as_name(facts.get(name)) for name in _NAMES},
         **{k: None if v is None or math.isnan(v) else float(v) for k, v in numbers.items()},
         "extra": {as_text(k): as_text(v) for k, v in (facts.get("extra") or {}).items() if v != ""},
     }
-    return CropRow(picture_id(image), path and as_text(path.absolute()), **fields), image
+    return CropRow(picture_id(image), as_text(path.absolute()) if path else None, **fields), image
 
 
 def add_images(folder: GalleryFolder, images: Iterable[Incoming]) -> list[str]:
@@ -96,7 +96,7 @@ def settle(folder: GalleryFolder, added: int) -> None:
     with folder.writing():
         finish_erasing(folder)
         with folder.database.reading() as db:
-            [size] = column(db, "SELECT total(crops) FROM totals")
+            size = scalar(db, "SELECT total(crops) FROM totals")
         # Beside embedding this many crops, a new index costs little.
         folder.embeddings.flush(folder.database, rebuild=added > size / 16)
     catch_up(folder)
@@ -126,9 +126,7 @@ def write_crops(
             row = replace(row, track_number=number)
             left |= {*merged, known.track_number if known else number} - {number}
             # The embedding is stored beside the camera and time that searches filter by.
-            vector = (
-                embeddings.get(db, [copies[0].id])[copies[0].id] if copies else vectors[crop.id]
-            )
+            [vector] = embeddings.get(db, [copies[0].id]).values() if copies else [vectors[crop.id]]
             embeddings.put(db, {row.id: vector})
         write_crop(db, row)
         touched.add(row.track_number)
@@ -155,12 +153,12 @@ def _batches(images: Iterable[Incoming]) -> Iterator[list[Incoming]]:
 def _store(
     folder: GalleryFolder, batch: Sequence[Incoming], correctable: Collection[str]
 ) -> list[Stored]:
-    images = {crop.id: image for crop, image in batch}
+    crops, images = [crop for crop, _ in batch], {crop.id: image for crop, image in batch}
     while True:
         embeddings = folder.embeddings
         with folder.database.reading() as db:
             new = _unseen(db, images)
-        rows = embeddings.model.embed([images[id] for id in new]) if new else []
+        rows = list(embeddings.model.embed([images[id] for id in new])) if new else []
         vectors = dict(zip(new, rows, strict=True))
         thumbnails = {id: to_thumbnail(images[id]) for id in new}
         with folder.writing():
@@ -169,9 +167,7 @@ def _store(
                 # While we embedded, another writer may have changed the model or removed crops.
                 if folder.embeddings is not embeddings or set(_unseen(db, images)) - set(new):
                     continue
-                stored = write_crops(
-                    db, embeddings, (crop for crop, _ in batch), vectors, correctable
-                )
+                stored = write_crops(db, embeddings, crops, vectors, correctable)
                 for (crop, image), (row, outcome) in zip(batch, stored, strict=True):
                     if outcome in ("new", "seen again"):
                         jpeg = thumbnails.get(crop.id) or to_thumbnail(image)

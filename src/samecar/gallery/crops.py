@@ -68,7 +68,7 @@ def write_crop(db: Connection, crop: CropRow) -> None:
     db.execute(f"REPLACE INTO crops ({', '.join(_COLUMNS)}) VALUES ({marks})", cells)
 
 
-def is_same_sighting(one: Crop, other: Crop) -> bool:
+def _is_same_sighting(one: Crop, other: Crop) -> bool:
     """Whether nothing that is known of two crops with the same pixels tells them apart."""
     names = ["camera", "time"]
     if one.time is None or other.time is None:
@@ -82,11 +82,12 @@ def recognise(
 ) -> CropRow | None:
     """Find an incoming crop among the stored ones with its pixels.
 
-    A file in `correctable` is recognised by its path, even if its camera or time has changed.
+    A file in `correctable` is recognised even if its camera or time has changed: by its path, or
+    by its name if the stored path has gone.
     """
     by_path = sorted(copies, key=lambda copy: copy.path != crop.path)
-    same = (copy for copy in by_path if is_same_sighting(copy, crop))
-    corrected = (copy for copy in by_path if copy.path == crop.path and crop.path in correctable)
+    same = (copy for copy in by_path if _is_same_sighting(copy, crop))
+    corrected = (c for c in by_path if crop.path in correctable and _is_file_of(c, crop.path or ""))
     return next(same, None) or next(corrected, None)
 
 
@@ -99,13 +100,19 @@ def updated(stored: CropRow, crop: CropRow) -> CropRow:
         facts.pop("path", None)  # The incoming file is a copy, and the original has not moved.
     if crop.time not in (None, stored.time):
         facts |= {"track_start": crop.track_start, "track_end": crop.track_end}
-    return replace(stored, **facts | {"extra": {**stored.extra, **crop.extra}})
+    facts["extra"] = {**stored.extra, **crop.extra}
+    return replace(stored, **facts)
 
 
 def unused_id(picture: str, copies: Iterable[Crop]) -> str:
     """Name a new sighting of a picture."""
     used = {copy.id for copy in copies}
     return next(id for n in count(1) if (id := f"{picture}-{n}" if n > 1 else picture) not in used)
+
+
+def _is_file_of(stored: Crop, path: str) -> bool:
+    old, new = Path(stored.path or ""), Path(path)
+    return old == new or (old.name == new.name and not old.exists())
 
 
 def _from_cells(cells: list[Any]) -> CropRow:

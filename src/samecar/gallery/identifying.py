@@ -57,7 +57,7 @@ def describe(images: Iterable[Loaded], facts: Facts) -> Iterator[Incoming]:
             return
         if loaded is _NONE_LEFT or time is _NONE_LEFT:
             raise InputError("Give one time for all of the images, or one for each.")
-        yield incoming(*loaded, known | {"time": _seconds(time)})
+        yield incoming(loaded.image, loaded.path, known | {"time": _seconds(time)})
 
 
 def add(folder: GalleryFolder, images: Iterable[Incoming]) -> list[str]:

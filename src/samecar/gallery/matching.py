@@ -91,7 +91,7 @@ def probabilities(
         return {}
     tracks = stored.with_embeddings(db, embeddings.fingerprint)
     tracks = replace(tracks, embedding=tracks.embedding.astype(np.float32))
-    queries = [tracks.take(row[None]) for row in np.flatnonzero(is_own)]
+    queries = [tracks.take(row) for row in np.argwhere(is_own)]
     if view:
         names, time = tracks.camera_names, np.array([view.time], np.float64)
         camera = np.array([names.index(view.camera) if view.camera else -1])

@@ -14,8 +14,9 @@ from samecar.gallery.catalogue import Catalogue
 from samecar.gallery.embeddings import Embeddings
 from samecar.gallery.filters import Names, as_list, as_name
 from samecar.gallery.pictures import Loaded, load_images, picture_id
+from samecar.gallery.queries import Query
 from samecar.gallery.records import Hit, Time
-from samecar.gallery.searching import Query, Scope, find_hits
+from samecar.gallery.searching import Scope, find_hits
 from samecar.gallery.sites import stretch_at
 
 if TYPE_CHECKING:

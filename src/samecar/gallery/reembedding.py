@@ -50,7 +50,7 @@ def _fill(folder: GalleryFolder, new: VectorStore, model: "Model") -> None:
     for batch in with_progress(batches, "Embedding", len(batches)):
         with database.reading() as db:
             crops = select_crops(db, one_of("id", set(batch) - set(new.get(db, batch))))
-            vectors = model.embed(_image_of(db, crop) for crop in crops) if crops else []
+            vectors = list(model.embed(_image_of(db, crop) for crop in crops)) if crops else []
         with database.writing() as db:
             new.put(db, {crop.id: vector for crop, vector in zip(crops, vectors, strict=True)})
         new.flush(database, more_coming=True)

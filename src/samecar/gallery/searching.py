@@ -1,48 +1,30 @@
 """A search: from the views of one vehicle to the tracks that most probably show it."""
 
-from collections.abc import Collection, Mapping, Sequence
-from io import BytesIO
+from collections.abc import Collection, Mapping
 from itertools import groupby
 from sqlite3 import Connection
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
-import numpy as np
-
-from samecar.arrays import Floats, unit_rows
-from samecar.data.images import load_rgb
+from samecar.arrays import Floats
 from samecar.errors import InputError
 from samecar.gallery import verdicts
-from samecar.gallery.crops import CropRow, crops_with_pixels, is_same_sighting, select_crops
-from samecar.gallery.database import column, scalar
+from samecar.gallery.crops import CropRow, select_crops
+from samecar.gallery.database import column
 from samecar.gallery.embeddings import Embeddings
 from samecar.gallery.filters import (
     MAX_ROWS,
     Names,
     all_of,
     between,
-    check_capitals,
     on_cameras,
     one_of,
-    totals,
 )
-from samecar.gallery.matching import NEAREST, Near, View, nearest_tracks, probabilities
-from samecar.gallery.pictures import read_thumbnail
-from samecar.gallery.records import MATCH_PROBABILITY, Crop, Hit, Time
+from samecar.gallery.matching import NEAREST, Near, nearest_tracks, probabilities
+from samecar.gallery.queries import Query, sort_views
+from samecar.gallery.records import MATCH_PROBABILITY, Hit, Time
 from samecar.gallery.tracks import spread
 
 _MOST_CROPS_COMPARED = 16
-
-
-class Query(NamedTuple):
-    """Views of one vehicle. `camera` and `time` are those of the views that are not stored."""
-
-    ids: Sequence[str] = ()
-    """Of stored crops and kept uploads."""
-    images: Mapping[str, Floats] = {}
-    """Images' embeddings, by the IDs of their pixels."""
-    vectors: Sequence[Floats] = ()
-    camera: str | None = None
-    time: float | None = None
 
 
 class Scope(TypedDict, total=False):
@@ -52,17 +34,6 @@ class Scope(TypedDict, total=False):
     after: Time | None
     before: Time | None
     top: int
-
-
-class _Views(NamedTuple):
-    """A query, sorted by what the gallery knows of it."""
-
-    mean: Floats
-    picked: set[int]
-    """The tracks of the crops that were given by ID."""
-    recognised: dict[int, Near]
-    """The tracks of the images that turn out to be stored."""
-    unstored: View | None
 
 
 def find_hits(
@@ -80,7 +51,7 @@ def find_hits(
     where = all_of(on_cameras(db, in_cameras), between(after, before))
     if not 0 < top <= MAX_ROWS:
         raise InputError(f"top must be from 1 to {MAX_ROWS:,}, not {top}.")
-    mean, picked, recognised, unstored = _sort_views(db, embeddings, query)
+    mean, picked, recognised, unstored = sort_views(db, embeddings, query)
     own = sorted({*picked, *recognised})
     nearest = nearest_tracks(db, embeddings, mean, NEAREST + len(own))
     chance = probabilities(db, embeddings, own, unstored, list(nearest))
@@ -118,47 +89,6 @@ def find_hits(
         for track, (crop, similarity) in best.items()
     ]
     return sorted(hits, key=lambda hit: (-hit.probability, -hit.similarity, hit.id))
-
-
-def _sort_views(db: Connection, embeddings: Embeddings, query: Query) -> _Views:
-    check_capitals([query.camera], totals(db, "camera"))
-    verdicts.require(db, query.ids)
-    crops = select_crops(db, one_of("id", query.ids))
-    stored = embeddings.get(db, [crop.id for crop in crops])
-    images = {**_uploads(db, embeddings, set(query.ids) - set(stored)), **query.images}
-    recognised, unstored = {}, list(query.vectors)
-    for id, vector in sorted(images.items()):
-        given = Crop(id, camera=query.camera, time=query.time)
-        copies = [copy for copy in crops_with_pixels(db, id) if is_same_sighting(copy, given)]
-        recognised |= {copy.track_number: Near(copy.id, 1.0) for copy in copies}
-        if not copies or (query.camera and not copies[0].camera):
-            unstored.append(vector)
-    if not (
-        views := [vector for _, vector in sorted((stored | images).items())] + [*query.vectors]
-    ):
-        raise InputError("A search needs at least one image.")
-    _check_vectors(db, embeddings, query.vectors)
-    view = View(_mean(unstored), query.camera, query.time) if unstored else None
-    return _Views(_mean(views), {crop.track_number for crop in crops}, recognised, view)
-
-
-def _mean(vectors: Sequence[Floats]) -> Floats:
-    return unit_rows(np.mean(vectors, axis=0))
-
-
-def _check_vectors(db: Connection, embeddings: Embeddings, vectors: Sequence[Floats]) -> None:
-    query = "SELECT length(vector) / 2 FROM track_embeddings WHERE model = ?"
-    dimension = len(vectors) and scalar(db, query, embeddings.fingerprint)
-    if dimension and (np.shape(vectors)[1:] != (dimension,) or not np.isfinite(vectors).all()):
-        raise InputError(f"This gallery's vectors are rows of {dimension} finite numbers.")
-
-
-def _uploads(db: Connection, embeddings: Embeddings, ids: Collection[str]) -> dict[str, Floats]:
-    """An upload that an earlier model embedded has only its thumbnail to go by."""
-    kept = verdicts.upload_vectors(db, ids, embeddings.fingerprint)
-    older = [id for id in ids if id not in kept]
-    thumbnails = [load_rgb(BytesIO(read_thumbnail(db, id))) for id in older]
-    return {**kept, **dict(zip(older, embeddings.embed_query(thumbnails), strict=True))}
 
 
 def _passing(db: Connection, tracks: Collection[int], where: str | None) -> set[int]:

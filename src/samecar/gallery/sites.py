@@ -57,9 +57,10 @@ class SiteCache:
         numbers = column(db, f"SELECT number FROM stretches WHERE {where} ORDER BY 1", self._model)
         with self._lock:
             for number in numbers:
-                self._sites[number] = self._sites.pop(number, None) or Site.from_bytes(
-                    scalar(db, "SELECT site FROM stretches WHERE number = ?", number)
-                )
+                if number not in self._sites:
+                    stored = scalar(db, "SELECT site FROM stretches WHERE number = ?", number)
+                    self._sites[number] = Site.from_bytes(stored)
+                self._sites[number] = self._sites.pop(number)  # The last used is the last to go.
             sites = [self._sites[number] for number in reversed(numbers)]
             self._sites = dict(list(self._sites.items())[-_MOST_CACHED:])
         return sites

@@ -63,7 +63,7 @@ def order_journeys(db: Connection, vehicles: Collection[int], sure: float | None
         "SELECT vehicle, number, previous, probability FROM tracks "
         f"WHERE {one_of('vehicle', vehicles)} ORDER BY vehicle, {IN_ORDER}"
     )
-    changes = []
+    changes: list[tuple[object, ...]] = []
     for _, journey in groupby(rows.fetchall(), lambda row: row[0]):
         before = None
         for _, number, previous, stored in journey:
