@@ -1,11 +1,13 @@
 """The time and peak memory of `samecar crops` on a long video, beside a short one.
 
-Both repeat one clip, without encoding it again. A first run on the short one lets the detector
-learn, and is listed apart. With --tracks, that MOT file is repeated too and nothing is detected.
+Both repeat one clip, without encoding it again. The clip's folder names its camera. Unless --learnt
+gives the small detector of an earlier survey, the first run includes training one. With --tracks,
+that MOT file is repeated too and nothing is detected.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +18,7 @@ import av
 import numpy as np
 
 from samecar.video.files import Video
+from samecar.workflows.crops import DETECTOR_FOLDER
 
 
 def repeat(clip: Path, target: Path, times: int) -> None:
@@ -55,14 +58,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path, help="an MP4 file")
     parser.add_argument("--tracks", type=Path)
-    parser.add_argument("--minutes", type=float, nargs="+", default=[6, 6, 60])
+    parser.add_argument("--minutes", type=float, nargs="+", default=[6, 60])
+    parser.add_argument("--learnt", type=Path, help="a survey's crops/.detector")
     options = parser.parse_args()
     clip = Video.open(options.clip)
     with tempfile.TemporaryDirectory() as folder:
+        crops = Path(folder, "crops")
+        if options.learnt:
+            shutil.copytree(options.learnt, crops / DETECTOR_FOLDER)
         for run, minutes in enumerate(options.minutes):
             video, times = Path(folder, f"{run}.mp4"), max(1, round(60 * minutes / clip.duration))
             repeat(clip.path, video, times)
-            command = ["crops", video, "--camera", "street", "--out", Path(folder, "crops")]
+            command = ["crops", video, "--camera", clip.path.absolute().parent.name, "--out", crops]
             if options.tracks:
                 repeat_tracks(options.tracks, video.with_suffix(".txt"), times, clip.frame_count)
                 command += ["--tracks", video.with_suffix(".txt")]
