@@ -7,6 +7,7 @@ from io import BytesIO
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
+from playwright.sync_api import expect
 
 from samecar.gallery import Gallery
 from samecar.web import create_app
@@ -84,6 +85,7 @@ def client(app):
 
 @pytest.fixture(scope="module")
 def context():
+    expect.set_options(timeout=30_000)  # A busy machine must not fail a test.
     with chromium() as browser:
         yield browser.new_context()
 
@@ -97,7 +99,7 @@ def open_page(context):
         def open_on(app, path="/"):
             address = stack.enter_context(running(app))
             page = stack.enter_context(closing(context.new_page()))
-            page.set_default_timeout(20_000)
+            page.set_default_timeout(60_000)
             page.on("pageerror", lambda error: faults.append(error))
             page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
             page.on(

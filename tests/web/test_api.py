@@ -123,6 +123,7 @@ def test_a_photo_that_joins_a_judged_search_lasts_too(client, scene):
     address = post(client, "/search", scene.photo(0, 99), crop=scene.ids[0, "north"]).url
     restarted = TestClient(create_app(scene.reopened()), base_url="http://localhost")
     assert restarted.get(f"/images/{address.params['upload']}").status_code == 200
+    assert len(scene.gallery.all_verdicts()) == 1
 
 
 def test_the_csv_has_the_released_columns_first_and_no_formula(client, scene):

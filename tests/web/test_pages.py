@@ -45,7 +45,7 @@ def test_sign_in_under_a_path_and_see_every_page_fit_a_phone(open_page, scene):
         *["/trips?origin=north&destination=east", f"/search?crop={scene.ids[0, 'north']}"],
     ]:
         page.go("/cars" + path)
-        expect(page.locator("[data-pending=true]")).to_have_count(0, timeout=20_000)
+        expect(page.locator("[data-pending=true]")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
         assert page.evaluate(TOO_SMALL) == [], path
         assert page.locator("b", has_text="it's").count() == 0, path
@@ -68,7 +68,7 @@ def test_find_by_filters_and_see_a_new_track_arrive(open_page, app, scene):
     known = {"camera": "north", "time": "2025-03-14T08:20Z", "vehicle_class": "car"}
     scene.reopened().identify(frames, track="new", **known)
     expect(page.locator(".picker .detail")).to_have_text(
-        ["Car · Track new", *tracks], timeout=20_000
+        ["Car · Track new", *tracks]
     )
     expect(page.locator("#total")).to_contain_text("3 tracks")
 

@@ -102,6 +102,16 @@ def test_a_verdict_is_given_once_and_taken_back_only_on_purpose(open_page, app, 
     assert verdicts(scene) == [True]
 
 
+def test_a_verdict_that_follows_from_others_does_not_seem_undone(open_page, app, scene):
+    north, east, odd = (scene.ids[0, camera] for camera in ("north", "east", scene.odd))
+    scene.gallery.judge(north, east, True)
+    scene.gallery.judge(north, odd, True)
+    page = open_page(app, f"/search?crop={east}")
+    page.locator(f"#hit-{odd}").get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("alert")).to_contain_text("follows from verdicts on other tracks")
+    expect(page.locator(f"#hit-{odd} .state")).to_have_text("Confirmed")
+
+
 def test_quick_verdicts_survive_an_export_and_a_reload(open_page, app, scene):
     page = open_page(app, f"/search?crop={scene.ids[0, 'north']}")
     page.keyboard.type("j" + "n" * 10)
@@ -147,7 +157,7 @@ def test_views_come_and_go_and_removed_crops_go_quietly(open_page, app, scene):
     expect(page.locator(f"#hit-{scene.ids[0, scene.odd]}")).to_have_count(0)
     expect(page.locator("#unsaved")).to_be_hidden()
     scene.gallery.remove(scene.ids[0, "north"])
-    expect(page.locator(".query strong")).to_have_text(["east"], timeout=20_000)
+    expect(page.locator(".query strong")).to_have_text(["east"])
 
 
 def test_pick_or_draw_a_vehicle_in_a_frame(open_page, app, scene):

@@ -85,4 +85,5 @@ def _keep_new_views(found: Results, asked: Address, service: Service) -> None:
     """Have the gallery keep an upload that joined a judged search, so that the address lasts."""
     judged = next((hit for hit in found.hits if hit.same is not None and not hit.is_query), None)
     if judged and (new := list(service.gallery.missing(asked.upload))):
-        service.judge(Verdict(query=new, crop=judged.id, same=judged.same))
+        # An empty verdict keeps the images, and puts no words in anybody's mouth.
+        service.judge(Verdict(query=new, crop=judged.id, same=None))

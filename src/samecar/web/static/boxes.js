@@ -14,7 +14,7 @@ function choose(box) {
   if (box) edges.forEach((input, side) => (input.value = Number(box[side].toFixed(1))));
   place(drawn, edges.map((input) => input.valueAsNumber));
   drawn.hidden = false;
-  form.querySelector(".primary").textContent = "Search by this box";
+  Object.assign(form.elements.cut, { className: "primary", textContent: "Search by this box" });
 }
 
 function percent(event) {

@@ -9,7 +9,8 @@ export const address = (path) => new URL(`../${path}`, import.meta.url);
 export const sendJson = (method, url, body, options) =>
   fetch(url, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), ...options });
 
-// Renews some parts of the page from the server. The focus and all scroll positions stay.
+// Renews some parts of the page from the server, and returns the new page unless it is outdated.
+// The focus and all scroll positions stay.
 export async function refresh(selector) {
   const mine = ++refreshes;
   const response = await fetch(location.href);
@@ -26,6 +27,7 @@ export async function refresh(selector) {
     scrollBy(0, focused.getBoundingClientRect().top - top);
   }
   document.title = fresh.title;
+  return fresh;
 }
 
 function renew(part, next) {

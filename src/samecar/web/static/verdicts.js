@@ -8,8 +8,9 @@ const outbox = new Map(JSON.parse(sessionStorage.getItem(STORE)) ?? []); // subj
 const sending = new Map(); // subject => promise
 const failures = new Map(); // subject => reason
 
+const problem = document.querySelector("#problem");
 const cards = () => [...document.querySelectorAll("[data-subject]")];
-const cardOf = (subject) => cards().find((card) => card.dataset.subject === subject);
+const cardOf = (subject) => document.querySelector(`[data-subject="${CSS.escape(subject)}"]`);
 
 function show(subject, same) {
   sessionStorage.setItem(STORE, JSON.stringify([...outbox]));
@@ -54,7 +55,20 @@ async function deliver(subject) {
   if (failure) failures.set(subject, failure);
   else outbox.delete(subject);
   show(subject, verdict.same);
-  if (!sending.size && document.querySelector("[data-refresh]")) refresh("[data-refresh]").catch(() => {});
+  if (!sending.size && cardOf(subject)) reconcile(subject, verdict.same).catch(() => {});
+}
+
+// Verdicts chain, so one can settle other cards, and an undo can leave a card settled.
+async function reconcile(subject, same) {
+  const fresh = await refresh("[data-refresh]");
+  if (!fresh || sending.size) return;
+  for (const { dataset } of fresh.querySelectorAll("[data-subject]")) {
+    if (outbox.has(dataset.subject) || cardOf(dataset.subject)?.dataset.same === dataset.same) continue;
+    show(dataset.subject, JSON.parse(dataset.same));
+    if (dataset.subject === subject && same === null) {
+      problem.textContent = "That follows from verdicts on other tracks. To overrule them, give the opposite verdict.";
+    }
+  }
 }
 
 function send(subject) {
@@ -66,6 +80,7 @@ function send(subject) {
 function judge(card, answer) {
   const { subject, url, same } = card.dataset;
   if (answer === same && !failures.has(subject)) return;
+  problem.textContent = "";
   outbox.set(subject, { url, same: JSON.parse(answer) });
   send(subject);
 }
