@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from samecar.web.pages.form import Address, Form
+from samecar.web.pages.addresses import Address, FindAddress
+from samecar.web.pages.form import Form
 
 # The gallery ends at 23:30 UTC on 13 March 2025, when it is already the 14th in Oslo.
 SERVICE = SimpleNamespace(
@@ -36,7 +37,7 @@ def test_times_as_people_type_them(field, typed, read):
 
 @pytest.mark.parametrize("typed", ["soon", "25:00", "8:61", "0001-01-01T00:00+01:00", "1/2/2025"])
 def test_a_wrong_time_keeps_its_text_and_does_not_apply(typed):
-    form = Form(Address(after=typed, in_camera=["a"]), SERVICE)
+    form = Form(FindAddress(after=typed, in_camera=["a"]), SERVICE)
     assert (list(form.errors), form.text("after")) == (["after"], typed)
     assert form.query() == {"in_camera": ["a"]}
 

@@ -62,14 +62,13 @@ def test_find_by_filters_and_see_a_new_track_arrive(open_page, app, scene):
     page.get_by_role("checkbox", name="car").check()
     page.get_by_label("From", exact=True).fill("8:10")
     follow(page, "button", "Apply")
+    expect(page).to_have_url(re.compile(r"after=2025-03-14\+08%3A10"))
     tracks = ["White car · Track 011", "White car · Track 010"]
     expect(page.locator(".picker .detail")).to_have_text(tracks)
     frames = [BytesIO(scene.photo(40, shot)) for shot in range(3)]
     known = {"camera": "north", "time": "2025-03-14T08:20Z", "vehicle_class": "car"}
     scene.reopened().identify(frames, track="new", **known)
-    expect(page.locator(".picker .detail")).to_have_text(
-        ["Car · Track new", *tracks]
-    )
+    expect(page.locator(".picker .detail")).to_have_text(["Car · Track new", *tracks])
     expect(page.locator("#total")).to_contain_text("3 tracks")
 
 
@@ -121,6 +120,12 @@ def test_traffic_arrives_when_it_is_ready_and_leads_to_pictures_and_tables(
     expect(page.locator(".state").first).to_have_text("Rejected")
     again = page.request.get(download.value.url).text()
     assert "\r\nnorth,east,11," in again
+
+
+def test_updating_the_journeys_takes_in_a_searchs_verdicts(client, scene):
+    scene.gallery.judge(scene.ids[2, "north"], scene.ids[2, "east"], False)
+    assert client.post("/traffic?interval=1h").url.params["interval"] == "1h"
+    assert scene.vehicle(2, "north") != scene.vehicle(2, "east")
 
 
 def test_a_cameras_card_names_its_wrong_clock(client, scene, monkeypatch):

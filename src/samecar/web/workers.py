@@ -1,7 +1,7 @@
 """The few threads that answer requests, however many clients there are.
 
 Each thread that runs a model keeps buffers and helper threads of its own, so Starlette's pool of
-40 would cost gigabytes. With two pools, a queue of searches never delays pictures or verdicts.
+40 would cost gigabytes. The pools are separate so that a queue of one kind delays no other.
 """
 
 import asyncio
@@ -31,6 +31,10 @@ class Pool:
 
 
 slow = Pool("slow", 4)
-"""For endpoints that decode images, run a model or wait for another writer."""
+"""For endpoints that decode images, run a model or estimate traffic."""
 quick = Pool("quick", 4)
-"""For endpoints that only look something up, or record a verdict."""
+"""For endpoints that only look something up."""
+editing = Pool("editing", 2)
+"""For endpoints that change tracks or vehicles, and so may wait for `index` or `link`."""
+judging = Pool("judging", 1)
+"""For verdicts, which are then stored in the order in which they came."""

@@ -9,7 +9,7 @@ from samecar.web.downloads import Csv
 from samecar.web.inputs import Export, Filters, LegVerdict, NewTrack, Search, Verdict
 from samecar.web.outputs import Results, Sighting
 from samecar.web.service import Serving, read_files
-from samecar.web.workers import quick, slow
+from samecar.web.workers import editing, judging, slow
 
 router = APIRouter()
 
@@ -48,7 +48,7 @@ def search_as_csv(service: Serving, search: Annotated[Export, Query()]) -> Respo
 
 
 @router.post("/api/tracks")
-@slow
+@editing
 def identify(
     service: Serving,
     images: list[UploadFile],
@@ -60,14 +60,14 @@ def identify(
 
 
 @router.put("/api/verdicts", status_code=204, dependencies=NO_PARAMETERS)
-@quick
+@judging
 def judge(service: Serving, verdict: Verdict) -> None:
     """Confirm or reject a hit. Verdicts outrank the model when tracks are linked."""
     service.judge(verdict)
 
 
 @router.put("/api/legs", status_code=204, dependencies=NO_PARAMETERS)
-@quick
+@judging
 def judge_leg(service: Serving, verdict: LegVerdict) -> None:
     """Confirm or reject one leg of a vehicle's journey."""
     service.gallery.judge_leg(verdict.first, verdict.second, verdict.same, sampled=verdict.sampled)

@@ -2,16 +2,19 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 
 from samecar.errors import InputError
 from samecar.web.inputs import MAX_TOP, PER_PAGE, Id, TrackFilters
-from samecar.web.pages.form import Asked, Form
+from samecar.web.pages.addresses import FindAddress
+from samecar.web.pages.form import Form
 from samecar.web.rendering import render
 from samecar.web.service import Serving
 from samecar.web.workers import quick
 
 router = APIRouter()
+
+Asked = Annotated[FindAddress, Query()]
 
 _NEWEST = 24
 

@@ -2,45 +2,21 @@
 
 import re
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from dateutil import parser
-from fastapi import Query
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import TypeAdapter
 
 from samecar.data.times import parse_datetime
-from samecar.web.inputs import MAX_IMAGES, MAX_TOP, Input, Page, Seen
+from samecar.web.inputs import Input, Seen
+from samecar.web.pages.addresses import Address
 from samecar.web.service import Service
 
 Model = TypeVar("Model", bound=Input)
 
-_SEEN: TypeAdapter[datetime] = TypeAdapter(Seen)
+_SEEN: TypeAdapter[Any] = TypeAdapter(Seen)
 _TIME_OF_DAY = re.compile(r"(\d\d?)(?:[:.h]?(\d\d))?(?:[:.](\d\d))?\s*([ap]m)?", re.IGNORECASE)
 _HAS_TIME_OF_DAY = re.compile(r":|\d{6}|\d\s*[ap]m|T\d", re.IGNORECASE)
-
-
-class Address(Input):
-    """The parameters that pages take. Others, such as those that mail programs add, are ignored."""
-
-    model_config = ConfigDict(extra="ignore")
-
-    crop: list[str] = Field(default=[], max_length=MAX_IMAGES)
-    upload: list[str] = Field(default=[], max_length=MAX_IMAGES)
-    camera: str = ""
-    time: str = ""
-    in_camera: list[str] = []
-    after: str = ""
-    before: str = ""
-    vehicle_class: list[str] = []
-    colour: list[str] = []
-    top: int = Field(default=24, ge=1, le=MAX_TOP)
-    page: Page = 1
-    interval: str = ""
-    origin: str = ""
-    destination: str = ""
-
-
-Asked = Annotated[Address, Query()]
 
 
 class Form:
@@ -85,7 +61,7 @@ class Form:
         )
 
     def _read(self, name: str, day: date) -> None:
-        if not (text := getattr(self.asked, name).strip()):
+        if not (text := getattr(self.asked, name, "").strip()):
             return
         try:
             time = _parse(text, day, is_end=name == "before")

@@ -4,13 +4,13 @@ from io import BytesIO
 from typing import Annotated
 
 import numpy as np
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 
 from samecar.errors import InputError, SamecarError
 from samecar.gallery import UnknownCropError
 from samecar.web.downloads import Jpeg
 from samecar.web.inputs import MAX_IMAGES
-from samecar.web.pages.form import Asked
+from samecar.web.pages.addresses import SearchAddress
 from samecar.web.rendering import redirect, render
 from samecar.web.service import Service, Serving
 from samecar.web.uploads import Upload
@@ -18,6 +18,7 @@ from samecar.web.workers import Pool, quick, slow
 
 router = APIRouter(prefix="/frames/{id}")
 
+Asked = Annotated[SearchAddress, Query()]
 Percent = Annotated[float, Form(ge=0, le=100)]
 
 # Loading the detector takes many seconds, for which no search should wait.

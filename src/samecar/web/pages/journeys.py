@@ -2,17 +2,20 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi import Form as Field
 
-from samecar.gallery import Gallery, Hit, Track
+from samecar.gallery import Gallery, Hit
 from samecar.web.inputs import MAX_IMAGES, Id, VehicleId
-from samecar.web.pages.form import Asked, Form
+from samecar.web.pages.addresses import PairsAddress
+from samecar.web.pages.form import Form
 from samecar.web.rendering import redirect, render
-from samecar.web.service import Serving
-from samecar.web.workers import quick, slow
+from samecar.web.service import Service, Serving
+from samecar.web.workers import editing, quick, slow
 
 router = APIRouter()
+
+Asked = Annotated[PairsAddress, Query()]
 
 _PAIRS = 20
 _SUGGESTIONS = 6
@@ -37,7 +40,7 @@ def vehicle(request: Request, service: Serving, id: VehicleId) -> Response:
 
 
 @router.post("/vehicles/{id}/split")
-@slow
+@editing
 def split(
     request: Request,
     service: Serving,
@@ -58,14 +61,14 @@ def compare(
     request: Request, service: Serving, id: VehicleId, other: VehicleId, just_split: bool = False
 ) -> Response:
     """Show two journeys together, before they are merged or after they were split."""
-    journeys: list[list[Track]] = [service.gallery.vehicle(each) for each in (id, other)]
+    journeys = [service.gallery.vehicle(each) for each in (id, other)]
     if journeys[0][0].vehicle == journeys[1][0].vehicle:
         return redirect(request, f"/vehicles/{id}")
     return render(request, "compare", journeys=journeys, just_split=just_split)
 
 
 @router.post("/vehicles/{id}/merge")
-@slow
+@editing
 def merge(
     request: Request, service: Serving, id: VehicleId, other: Annotated[VehicleId, Field()]
 ) -> Response:
@@ -87,20 +90,22 @@ def review(request: Request, service: Serving, sample: bool = False) -> Response
 @quick
 def legs(request: Request, service: Serving, asked: Asked) -> Response:
     """Show the legs behind a count or a travel time."""
-    form = Form(asked, service)
-    period = {name: form.times.get(name) for name in ("after", "before")}
-    pairs = service.gallery.legs(asked.origin, asked.destination, asked.page - 1, _PAIRS, **period)
-    return render(request, "legs", form=form, legs=pairs, has_more=len(pairs) == _PAIRS)
+    return _pairs(request, service, asked, are_trips=False)
 
 
 @router.get("/trips")
 @quick
 def trips(request: Request, service: Serving, asked: Asked) -> Response:
     """Show the trips behind a cell of the origin-destination matrix."""
+    return _pairs(request, service, asked, are_trips=True)
+
+
+def _pairs(request: Request, service: Service, asked: PairsAddress, are_trips: bool) -> Response:
     form = Form(asked, service)
-    pairs = service.gallery.trips(asked.origin, asked.destination, asked.page - 1, _PAIRS)
-    more = len(pairs) == _PAIRS
-    return render(request, "legs", form=form, legs=pairs, has_more=more, are_trips=True)
+    find = service.gallery.trips if are_trips else service.gallery.legs
+    pairs = find(asked.origin, asked.destination, asked.page - 1, _PAIRS, **form.times)
+    has_more = len(pairs) == _PAIRS
+    return render(request, "legs", form=form, legs=pairs, has_more=has_more, are_trips=are_trips)
 
 
 def _similar_vehicles(gallery: Gallery, views: list[str], id: int) -> list[Hit]:

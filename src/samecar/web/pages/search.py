@@ -1,14 +1,16 @@
 """A search, with its timeline and hits."""
 
 from collections import defaultdict
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from samecar.errors import InputError
 from samecar.gallery import NotFoundError, UnknownCropError
 from samecar.web.inputs import MAX_IMAGES, Search, Verdict
 from samecar.web.outputs import Hit, Results
-from samecar.web.pages.form import Address, Asked, Form
+from samecar.web.pages.addresses import SearchAddress
+from samecar.web.pages.form import Form
 from samecar.web.pages.frames import is_whole_frame
 from samecar.web.rendering import redirect, render
 from samecar.web.service import Service, Serving, read_files
@@ -16,6 +18,8 @@ from samecar.web.wording import likelihood
 from samecar.web.workers import slow
 
 router = APIRouter()
+
+Asked = Annotated[SearchAddress, Query()]
 
 
 @router.post("/search")
@@ -36,21 +40,22 @@ def results(request: Request, service: Serving, asked: Asked) -> Response:
     """Show the hits by how probable they are, and the timeline."""
     if not asked.crop and not asked.upload:
         return redirect(request, "/")
-    form = Form(_without_removed(asked, service), service)
+    asked = _without_removed(asked, service)
+    form = Form(asked, service)
     try:
         found = service.search(form.to(Search))
     except NotFoundError:
         raise
     except InputError as error:
         # Such as a camera that has been removed since the address was made.
-        form = Form(Address(crop=form.asked.crop, upload=form.asked.upload), service)
+        form = Form(SearchAddress(crop=asked.crop, upload=asked.upload), service)
         form.errors["filters"] = f"{error} No filter is applied."
         found = service.search(form.to(Search))
-    _keep_new_views(found, form.asked, service)
+    _keep_new_views(found, asked, service)
     groups: dict[str, list[Hit]] = defaultdict(list)
     for hit in found.hits:
         groups[_status(hit)].append(hit)
-    stored = form.asked.crop + [hit.id for hit in groups["query"]]
+    stored = asked.crop + [hit.id for hit in groups["query"]]
     return render(
         request,
         "search",
@@ -59,7 +64,7 @@ def results(request: Request, service: Serving, asked: Asked) -> Response:
         groups=groups,
         cameras=service.gallery.cameras(),
         own=service.gallery.track(stored[0]) if stored else None,
-        held=[id for id in form.asked.upload if service.uploads.get(id)],
+        held=[id for id in asked.upload if service.uploads.get(id)],
     )
 
 
@@ -71,7 +76,7 @@ def _status(hit: Hit) -> str:
     return "confirmed" if hit.same else "rejected"
 
 
-def _without_removed(asked: Address, service: Service) -> Address:
+def _without_removed(asked: SearchAddress, service: Service) -> SearchAddress:
     gone = service.missing(asked.crop + asked.upload)
     crops, uploads = (
         [id for id in dict.fromkeys(ids) if id not in gone] for ids in (asked.crop, asked.upload)
@@ -81,7 +86,7 @@ def _without_removed(asked: Address, service: Service) -> Address:
     return asked.model_copy(update={"crop": crops, "upload": uploads})
 
 
-def _keep_new_views(found: Results, asked: Address, service: Service) -> None:
+def _keep_new_views(found: Results, asked: SearchAddress, service: Service) -> None:
     """Have the gallery keep an upload that joined a judged search, so that the address lasts."""
     judged = next((hit for hit in found.hits if hit.same is not None and not hit.is_query), None)
     if judged and (new := list(service.gallery.missing(asked.upload))):

@@ -6,6 +6,10 @@ import { watchGallery } from "./live.js";
 
 watchGallery();
 
+// A time that was typed without a date would mean another day in tomorrow's bookmark.
+const lasting = document.querySelector("#address");
+if (lasting) history.replaceState(null, "", lasting.href + location.hash);
+
 // Back restores what was typed into a form, which the results on the page would not have.
 addEventListener("pageshow", (event) => {
   const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
