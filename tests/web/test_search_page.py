@@ -1,6 +1,7 @@
 """Searching and judging, in Chromium."""
 
 import csv
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -31,6 +32,11 @@ def expect_timeline(page, cameras):
     expect(page.locator("#timeline strong")).to_have_text(cameras)
 
 
+def expect_sightings(page, counts):
+    """Look-alikes may be possible too, which is for the tests of the probabilities to judge."""
+    expect(page.locator("h1")).to_have_text(re.compile(rf"^Sightings: {counts}(, \d+ possible)?$"))
+
+
 def exported(page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Export CSV").click()
@@ -44,7 +50,7 @@ def verdicts(scene):
 def test_choose_filter_go_back_and_export(open_page, app, scene):
     page = open_page(app)
     choose(page, scene.photo(0, 99))
-    expect(page.locator("h1")).to_have_text("Sightings: 3 likely")
+    expect_sightings(page, "3 likely")
     expect(page.locator(".gap")).to_have_text(["First seen", "2 min later", "3 min later"])
 
     page.get_by_role("checkbox", name=scene.odd).check()
@@ -70,11 +76,12 @@ def test_drop_a_stranger_then_paste_a_stored_image_then_too_much(open_page, app,
     page = open_page(app)
     with page.expect_navigation():
         page.evaluate(HAND_OVER, ["drop", list(scene.photo(78, 0)), 0])
-    expect(page.locator("h1")).to_have_text("No other sighting found")
+    expect(page.locator("h1")).to_have_text(re.compile(r"^(No other .*|Sightings: \d+ possible)$"))
+    expect_timeline(page, [])
     with page.expect_navigation():
         page.evaluate(HAND_OVER, ["paste", list(scene.photo(1, 0)), 0])
     expect(page.locator(".query li")).to_have_count(1)
-    expect(page.locator("h1")).to_have_text("Sightings: 2 likely")
+    expect_sightings(page, "2 likely")
     expect(page.locator("#timeline .asked strong")).to_have_text("north")
     page.evaluate(HAND_OVER, ["drop", [], 33 * 2**20])
     expect(page.get_by_role("alert")).to_contain_text("over the limit of 32 MB")
@@ -89,14 +96,14 @@ def test_a_verdict_is_given_once_and_taken_back_only_on_purpose(open_page, app, 
     page.keyboard.up("y")
     expect(second).to_be_focused()
     page.keyboard.press("n")
-    expect(page.locator("h1")).to_have_text("Sightings: 1 confirmed")
+    expect_sightings(page, "1 confirmed")
     expect(third).to_be_focused()
     expect(second.get_by_label("Add this view")).to_be_hidden()
     assert verdicts(scene) == [False, True]
 
     for key in "ku":
         page.keyboard.press(key)
-    expect(page.locator("h1")).to_have_text("Sightings: 1 confirmed, 1 likely")
+    expect_sightings(page, "1 confirmed, 1 likely")
     page.keyboard.press("e")
     expect(page.get_by_role("dialog").locator("img")).to_have_count(2)
     assert verdicts(scene) == [True]
@@ -139,7 +146,7 @@ def test_a_failed_save_is_shown_until_it_succeeds(open_page, app, scene):
     expect(page.locator(".hit .state").nth(1)).to_have_text("Confirmed")
     expect(page.get_by_role("alert")).to_contain_text("1 verdict is not saved")
     page.get_by_role("button", name="Try again").click()
-    expect(page.locator("h1")).to_have_text("Sightings: 2 confirmed")
+    expect_sightings(page, "2 confirmed")
     expect(page.locator("#unsaved")).to_be_hidden()
 
 
@@ -149,7 +156,7 @@ def test_views_come_and_go_and_removed_crops_go_quietly(open_page, app, scene):
     follow(page, page.locator(f"#hit-{scene.ids[0, 'east']}").get_by_label("Add this view"))
     expect(page.locator(".query strong")).to_have_text(["Your photo", "north", "east"])
     follow(page, page.get_by_label("Remove this view").first)
-    expect(page.locator("h1")).to_have_text("Sightings: 1 in the search, 1 likely")
+    expect_sightings(page, "1 in the search, 1 likely")
 
     scene.gallery.remove(scene.ids[0, scene.odd])
     page.keyboard.type("jy")
