@@ -40,15 +40,16 @@ def test_a_front_finds_its_rear_through_the_side():
 def test_probabilities_are_calibrated_and_strangers_rarely_match():
     passages = simulate_traffic(vehicles=180, cameras=8, minutes=30, seed=7)
     tracks, truth = simulate_tracks(passages, seed=7), passages.vehicle
-    queries = np.unique(truth[::-1], return_index=True)[1]
-    queries = len(truth) - 1 - queries
+    shuffled = np.random.default_rng(0).permutation(len(truth))
+    queries = shuffled[np.unique(truth[shuffled], return_index=True)[1]]
     kept = truth % 3 > 0
     kept[queries] = False
     search = searcher(tracks.take(kept))
     chances = np.array([search(tracks.take([row])) for row in queries])
     is_same = truth[queries, None] == truth[kept]
     assert (chances[~is_same.any(1)].max(1) >= 0.5).mean() < 0.1
-    assert ((chances >= 0.5) & is_same)[is_same.any(1)].any(1).mean() > 0.75
+    assert is_same[np.arange(len(queries)), chances.argmax(1)][is_same.any(1)].mean() > 0.85
+    assert ((chances >= 0.5) & is_same)[is_same.any(1)].any(1).mean() > 0.6
     shown = chances > 0.02
     errors = np.bincount((10 * chances[shown]).astype(int), (chances - is_same)[shown])
     assert np.abs(errors).sum() / shown.sum() < 0.1

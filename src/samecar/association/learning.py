@@ -23,6 +23,7 @@ from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
 from samecar.association.looks_alone import LooksAlone
 from samecar.association.normalisation import Normalised, Normaliser, Scores, pair_scores
 from samecar.association.period import Period
+from samecar.association.returns import first_of, is_return, with_doubt
 from samecar.association.rules import make_rules
 from samecar.association.sampling import DICE, Proposals, sweep
 from samecar.association.transit import Observed, fit_transit, timed_shares, with_partners
@@ -78,7 +79,7 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         [tracks.camera_names[code] if code >= 0 else "" for code in seen],
         axes,
         normaliser,
-        np.stack([learner.scene.appearance.weights, learner.weights_without_lanes()]),
+        learner.weights_for_search(),
         learner.scene.appearance.affinity.mean(0, keepdims=True),
         learner.observed,
         is_dated=not np.isnan(tracks.start).all(),
@@ -87,9 +88,8 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
     )
     vehicle = consensus(samples, successors, scene.rules, order_by)
     chains = len(samples) // SAMPLES
-    return Linked(
-        vehicle, samples[np.arange(SAMPLES) * chains + np.arange(SAMPLES) % chains], period
-    )
+    kept = np.arange(SAMPLES) * chains + np.arange(SAMPLES) % chains
+    return Linked(vehicle, with_doubt(learner.scene, successors[kept], random), period)
 
 
 class _Learner:
@@ -133,10 +133,16 @@ class _Learner:
         labels, successors = map(np.stack, zip(*samples, strict=True))
         return labels, successors
 
-    def weights_without_lanes(self) -> Doubles:
-        """Fit the appearance model again, for a query whose camera is not known."""
-        model = self.scene.appearance._replace(affinity=0 * self.scene.appearance.affinity)
-        return self._calibrate(model, steps=4).weights
+    def weights_for_search(self) -> Doubles:
+        """Fit the appearance model for a query whose camera is known, and for one whose is not.
+
+        A stranger may be a twin, so other trips count as strangers even where they were linked.
+        """
+        chain, model = self._chains[-1], self.scene.appearance
+        previous = np.where(is_return(self.scene, chain.previous), -1, chain.previous)
+        trips = chain._replace(previous=previous, first=first_of(previous))
+        models = model, model._replace(affinity=0 * model.affinity)
+        return np.stack([self._calibrate(each, trips, steps=5).weights for each in models])
 
     def _fit(self) -> None:
         """Fit the transit model to all the chains, and the appearance model to the last."""
@@ -149,11 +155,13 @@ class _Learner:
         transit = fit_transit(self.observed, len(scene.transit.birth), len(model.affinity))
         if self._looks is not None:
             transit = with_partners(transit, self._looks.partners)
-        self.scene = scene._replace(transit=transit, appearance=self._calibrate(model, steps=2))
+        self.scene = scene._replace(
+            transit=transit, appearance=self._calibrate(model, chain, steps=2)
+        )
 
-    def _calibrate(self, model: Appearance, steps: int) -> Appearance:
+    def _calibrate(self, model: Appearance, chain: Chain, steps: int) -> Appearance:
         is_timed = self._recent[-1][1]
-        return fit_appearance(model, self._chains[-1], is_timed, self._looks, self._random, steps)
+        return fit_appearance(model, chain, is_timed, self._looks, self._random, steps)
 
 
 def _time_tells(

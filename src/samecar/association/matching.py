@@ -12,7 +12,7 @@ from samecar.association.chain import merge
 from samecar.association.compiling import compiled
 from samecar.association.constraints import Constraints
 from samecar.association.lanes import arrival_rates, lanes_of
-from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Scene, log_likelihood
+from samecar.association.likelihood import LONGEST_JOURNEY, Scene, log_likelihood
 from samecar.association.normalisation import Normalised, pair_scores
 from samecar.association.period import Period
 from samecar.association.rules import make_rules
@@ -22,6 +22,8 @@ from samecar.data.tracks import Tracks
 _STRANGER_ODDS = 0.5
 """The prior odds that a query's vehicle is not in the gallery."""
 
+# The odds that a vehicle is another, however like the query it looks.
+_TWINS = 0.15
 _TIME_MISLEADS = 0.1
 _RARELY_REVISITS = 0.1
 # A close look-alike of a query from no known camera is often just that camera's.
@@ -83,7 +85,7 @@ class _Comparison:
         odds = by_look * sizes / all_tracks * np.where(self._has(is_own_camera), revisit, 1)
         if camera < 0 and len(self.period.cameras) > 1:
             odds *= _MAY_BE_OWN_CAMERA
-        first, last = self.period.span
+        twins, (first, last) = _TWINS * odds, self.period.span
         if self.period.is_dated and camera >= 0 and first - _REACH < time < last + _REACH:
             by_time = shares @ [self._by_time(lane) for lane in lanes]
             # The query may be another frame of a stored track.
@@ -91,7 +93,7 @@ class _Comparison:
             by_time += _SAME_PASSAGE * self._has(is_own_camera & is_during) * by_look
             odds = _TIME_MISLEADS * odds + (1 - _TIME_MISLEADS) * by_time
         sample = self.offsets[:-1] // count
-        chance = odds / (_STRANGER_ODDS + np.bincount(sample, odds)[sample])
+        chance = odds / (_STRANGER_ODDS + np.bincount(sample, odds + twins)[sample])
         return np.bincount(self.order[self.members], chance.repeat(sizes), count) / (sample[-1] + 1)
 
     def _has(self, flags: Mask) -> Mask:
@@ -136,9 +138,7 @@ class _Comparison:
             period.observed.lane, period.observed.start, appearance.lane, self.start
         )
         rules = make_rules(Constraints(), self.camera, self.start, self.end, len(period.cameras))
-        scene = Scene(
-            appearance.lane, self.start, rate, appearance, period.transit, rules, TRIP_GAP_SECONDS
-        )
+        scene = Scene(appearance.lane, self.start, rate, appearance, period.transit, rules, np.inf)
         return np.exp(_gains(scene, members, offsets, self.query))
 
 

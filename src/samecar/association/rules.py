@@ -10,7 +10,7 @@ from samecar.arrays import Doubles, Ints
 from samecar.association.compiling import inlined, inner
 from samecar.association.constraints import Constraints
 
-_ENTRY, _EXIT = 1, 2
+ENTRY, EXIT = 1, 2
 _BROKEN_TRACK_SECONDS = 60.0
 # More than any evidence against, so only another rule can keep a confirmed pair apart.
 _CONFIRMED = 1000.0
@@ -42,7 +42,7 @@ def make_rules(
     count = len(camera)
     role = np.zeros(cameras + 1, np.int64)
     for code, name in constraints.roles.items():
-        role[code] = _ENTRY if name == "entry" else _EXIT
+        role[code] = ENTRY if name == "entry" else EXIT
     routes = sorted(
         (one * cameras + other, *seconds)
         for (one, other), ranges in (constraints.routes or {}).items()
