@@ -19,7 +19,7 @@ from samecar.video.detection import Detections, Detector
 from samecar.video.detection.boxes import MIN_SIDE, agreement, f1
 from samecar.video.detection.camera import Camera
 from samecar.video.detection.examples import Example
-from samecar.video.detection.lesson import Lesson
+from samecar.video.detection.distillation import Distillation
 from samecar.video.detection.views import detect_tiled, detect_whole
 from samecar.video.files import Video
 from samecar.video.frames import Frame
@@ -51,7 +51,7 @@ def accuracy(detector: Detector, video: Video, seeds: int) -> None:
         for frame, found in labelled[train]:
             camera.remember(Example.of(frame, found))
         for seed in range(seeds):
-            student = Lesson.plan({"": camera}, None, detector.hardware).run(seed)
+            student = Distillation.plan({"": camera}, None, detector.hardware).run(seed)
             result = score(lambda each, s=student: s.detect(each, s.cameras[""]), labelled[test])
             print(f"student, {name}, seed {seed}: {result}", flush=True)
 

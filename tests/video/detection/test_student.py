@@ -7,7 +7,7 @@ import torch
 
 from samecar import kernels
 from samecar.errors import InputError
-from samecar.video.detection import estimate_seconds, lesson
+from samecar.video.detection import estimate_seconds, distillation
 from samecar.video.detection.batches import Batches
 from samecar.video.detection.boxes import agreement, f1
 from samecar.video.detection.detector import STUDENT_FILE
@@ -35,7 +35,7 @@ def film(path, seconds):
 
 
 def steps(patch, count):
-    patch.setattr(lesson, "step_count", lambda examples: count)
+    patch.setattr(distillation, "step_count", lambda examples: count)
 
 
 @pytest.fixture(scope="module")

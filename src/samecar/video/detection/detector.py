@@ -134,14 +134,14 @@ class Detector:
         vehicles = sum(camera.vehicles for camera in self._cameras.values())
         if self._training or not self._may_train or vehicles < _FEWEST_VEHICLES:
             return
-        from samecar.video.detection.lesson import Lesson
+        from samecar.video.detection.distillation import Distillation
 
-        lesson = Lesson.plan(self._cameras, self.student, self.hardware)
-        say(f"Training a small, fast detector on {len(lesson.examples):,} of your frames.")
+        distillation = Distillation.plan(self._cameras, self.student, self.hardware)
+        say(f"Training a small, fast detector on {len(distillation.examples):,} of your frames.")
         if self._live:
-            self._training = lesson.start()
+            self._training = distillation.start()
         else:
-            self._adopt(lesson.run)
+            self._adopt(distillation.run)
 
     def _adopt(self, trained: Callable[[], "Student"]) -> None:
         """Switch to a newly trained student."""

@@ -28,7 +28,7 @@ _BATCHES = ((8, 160), (3, 256), (12, 128))
 """Windows and their side. Small ones give variety, and large ones hold a whole bus."""
 
 
-def distil(
+def train(
     start: StudentNetwork | None,
     pictures: Sequence[Picture],
     steps: int,

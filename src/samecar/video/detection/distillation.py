@@ -10,11 +10,11 @@ from samecar.video.detection.camera import Camera
 from samecar.video.detection.examples import Example
 from samecar.video.detection.planning import MOST_PICTURES, step_count
 from samecar.video.detection.student import Student
-from samecar.video.detection.training import distil
+from samecar.video.detection.training import train
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Distillation:
     """The examples to train on, each with the student's pixels for it, and which are new."""
 
     examples: list[tuple[Example, int, bool]]
@@ -25,7 +25,7 @@ class Lesson:
     @classmethod
     def plan(
         cls, cameras: Mapping[str, Camera], student: Student | None, hardware: Hardware
-    ) -> "Lesson":
+    ) -> "Distillation":
         """Take an equal share of each camera's latest examples."""
         seen = {name: camera for name, camera in cameras.items() if camera.examples}
         examples = [
@@ -57,5 +57,5 @@ class Lesson:
         )
         pictures = old + new * max(1, len(old) // len(new))
         start = self.student.network if self.student else None
-        network = distil(start, pictures, step_count(len(new)), self.hardware, seed)
+        network = train(start, pictures, step_count(len(new)), self.hardware, seed)
         return Student(network, self.cameras, self.hardware)
