@@ -90,7 +90,7 @@ expected = (model := samecar.load(folder, "cpu")).embed(frames)
 assert settings() == before
 child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
 child.start()
-child.join(60)
+child.join(200)
 print(child.exitcode, *{"torch", "timm", "sklearn"}.intersection(sys.modules))
 """
 

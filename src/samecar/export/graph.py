@@ -57,7 +57,12 @@ def to_onnx(model: Model, host: Host) -> onnx.ModelProto:
             dynamo=not model.card.architecture.is_plain_resnet,
         )
         proto = onnx.load(file)
-    proto.graph.output[0].type.tensor_type.shape.dim[1].dim_value = model.dimension
+    # Some exporters leave the batch unnamed, or the width unknown.
+    inputs, outputs = (
+        end[0].type.tensor_type.shape.dim for end in (proto.graph.input, proto.graph.output)
+    )
+    inputs[0].dim_param = outputs[0].dim_param = "batch"
+    outputs[1].dim_value = model.dimension
     _drop_tracing_notes(proto.graph)
     proto.ir_version = onnx.helper.find_min_ir_version_for(proto.opset_import)
     onnx.helper.set_model_props(
