@@ -9,7 +9,8 @@ from tests.association.scenes import road
 def with_returns():
     """Sixty trips past three cameras. The first twenty vehicles make two each."""
     tracks, trip = road(gaps=(30, 40), kinds=40, noise=0.3)
-    start = tracks.start + 4000 * (trip >= 40)
+    away = 2500 * 30 ** np.random.default_rng(0).random(60)
+    start = tracks.start + away[trip] * (trip >= 40)
     return replace(tracks, start=start, end=start), trip % 40
 
 

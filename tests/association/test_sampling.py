@@ -49,14 +49,10 @@ def test_samples_follow_the_posterior(seed):
     random = np.random.default_rng(seed)
     scene, chain, together = small_scene(random), Chain.of_singles(COUNT), []
     everyone, nobody = np.tile(np.arange(COUNT), (COUNT, 1)), np.full((COUNT, 1), -1)
-    next_in_lane = np.array([3, 4, 5, -1, -1, -1])
+    proposals = Proposals(everyone, nobody, next_in_lane=np.array([3, 4, 5, -1, -1, -1]))
+    visits = np.tile(np.arange(COUNT), 2)
     for _ in range(2000):
-        sweep(
-            scene,
-            chain,
-            Proposals(everyone, nobody, next_in_lane),
-            random.random((2, COUNT, DICE)),
-        )
+        sweep(scene, chain, proposals, visits, random.random((len(visits), DICE)))
         together.append(chain.first[:, None] == chain.first)
     exact = exact_chances(scene)
     assert ((exact > 0.2) & (exact < 0.8)).any()

@@ -35,6 +35,7 @@ _ROUNDS, _REMEMBERED, _ROUNDS_A_SEARCH = 24, 3, 4
 # Each comes just before a search for candidates, and leaves rounds to unlearn a false link.
 _ROUNDS_OF_DISCOVERY = (3, 7, 11, 15)
 _EFFORT, _MOST_CHAINS, _FEW_TRACKS = 8000, 4, 20
+_FULL_ROUNDS, _SHARE_LEARNING, _SHARE_SAMPLING = 6, 0.4, 0.2
 _MOST_PROBES = 2000
 # Two tracks are often each other's nearest, so the usual 1.6 would be too low.
 _SURELY_APART = 2.3
@@ -101,7 +102,7 @@ class _Learner:
         # One chain stays near its first guesses, so a window that can afford several gets them.
         effort = _EFFORT // count if count > _FEW_TRACKS else 0
         self._chains = [Chain.of_singles(count) for _ in range(np.clip(effort, 1, _MOST_CHAINS))]
-        self._sweeps = 2 if effort else 1
+        self._is_large = count > _EFFORT
         self._recent: deque[tuple[Ints, Floats]] = deque(maxlen=max(_REMEMBERED, len(self._chains)))
 
     @property
@@ -111,19 +112,16 @@ class _Learner:
 
     def run(self) -> tuple[Ints, Ints]:
         """Return, for each sample, each track's label and its successor."""
-        count, samples = len(self.scene.lane), []
+        samples = []
         next_in_lane, look_alikes = _next_in_lane(self.scene.lane), find_look_alikes(self.scene)
         for round in range(_ROUNDS + SAMPLES):
-            if round % _ROUNDS_A_SEARCH == 0 and (round <= _ROUNDS or self._sweeps > 1):
+            if round % _ROUNDS_A_SEARCH == 0 and (round <= _ROUNDS or not self._is_large):
                 found = [find_candidates(self.scene, chain) for chain in self._chains]
             for chain, candidates in zip(self._chains, found, strict=True):
-                dice = self._random.random((self._sweeps, count, DICE))
-                sweep(
-                    self.scene,
-                    chain,
-                    Proposals(candidates, look_alikes, next_in_lane),
-                    dice,
-                )
+                visits = self._visits(round)
+                dice = self._random.random((len(visits), DICE))
+                proposals = Proposals(candidates, look_alikes, next_in_lane)
+                sweep(self.scene, chain, proposals, visits, dice)
                 if round in _ROUNDS_OF_DISCOVERY:
                     discover_links(self.scene, chain)
             if round < _ROUNDS:
@@ -143,6 +141,16 @@ class _Learner:
         trips = chain._replace(previous=previous, first=first_of(previous))
         models = model, model._replace(affinity=0 * model.affinity)
         return np.stack([self._calibrate(each, trips, steps=5).weights for each in models])
+
+    def _visits(self, round: int) -> Ints:
+        """Choose a round's tracks. A large window learns from so many that a share will do."""
+        count = len(self.scene.lane)
+        if not self._is_large:
+            return np.tile(np.arange(count), 2 if count > _FEW_TRACKS else 1)
+        share = (
+            1.0 if round < _FULL_ROUNDS else _SHARE_LEARNING if round < _ROUNDS else _SHARE_SAMPLING
+        )
+        return np.flatnonzero(self._random.random(count) < share)
 
     def _fit(self) -> None:
         """Fit the transit model to all the chains, and the appearance model to the last."""

@@ -38,8 +38,8 @@ class _Workspace(NamedTuple):
 
 
 @compiled
-def sweep(scene: Scene, chain: Chain, proposals: Proposals, dice: Doubles) -> None:
-    """Try the moves on each track, once for each of the dice's rows x tracks x `DICE` numbers."""
+def sweep(scene: Scene, chain: Chain, proposals: Proposals, visits: Ints, dice: Doubles) -> None:
+    """Try the moves on each of the tracks to visit, with a row of `DICE` random numbers each."""
     buffers, choices = (
         np.empty((4, 2 * LONGEST_JOURNEY), np.int64),
         proposals.candidates.shape[1] + 2,
@@ -49,9 +49,8 @@ def sweep(scene: Scene, chain: Chain, proposals: Proposals, dice: Doubles) -> No
         if chain.first[track] == track:
             length = read(chain, track, buffers[0])
             write(chain, buffers[0], length, log_likelihood(scene, buffers[0], length))
-    for turn in range(len(dice)):
-        for track in range(len(scene.lane)):
-            _move(scene, chain, proposals, track, work, dice[turn, track])
+    for turn, track in enumerate(visits):
+        _move(scene, chain, proposals, track, work, dice[turn])
 
 
 @inlined
