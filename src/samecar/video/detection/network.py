@@ -11,7 +11,9 @@ from samecar.video.detection.boxes import CLASSES
 from samecar.video.detection.layout import LAYERS, STEM, STRIDE
 
 BACKBONE = "timm/resnet18.tv_in1k"
-_PRIOR_LOGIT, _PRIOR_PIXELS = -4.0, 16.0
+UNIT_PIXELS, MAX_LOG_DISTANCE = 16.0, 5.0
+"""A cell gives the logarithm of each distance, in this unit."""
+_PRIOR_LOGIT = -4.0
 
 
 class StudentNetwork(nn.Module):
@@ -61,7 +63,7 @@ class StudentNetwork(nn.Module):
 def read_cells(maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Return N x cells score logits, the cells' boxes in pixels, and their class logits."""
     logits, distances, classes = maps.flatten(2).mT.split([1, 4, len(CLASSES)], 2)
-    near, far = (_PRIOR_PIXELS * distances.clamp(max=5).exp()).chunk(2, 2)
+    near, far = (UNIT_PIXELS * distances.clamp(max=MAX_LOG_DISTANCE).exp()).chunk(2, 2)
     points = cell_centres(maps)
     return logits[..., 0], torch.cat([points - near, points + far], 2), classes
 

@@ -9,6 +9,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
+from scipy.special import expit, logit
 
 from samecar import kernels
 from samecar.arrays import Floats, Pixels
@@ -17,7 +18,8 @@ from samecar.progress import say
 from samecar.storage import replacing
 from samecar.video.detection.boxes import POSSIBLE, Detections
 from samecar.video.detection.fused import FusedStudent
-from samecar.video.detection.network import StudentNetwork, read_cells
+from samecar.video.detection.layout import STRIDE
+from samecar.video.detection.network import MAX_LOG_DISTANCE, UNIT_PIXELS, StudentNetwork
 from samecar.video.detection.views import shrunk
 from samecar.video.frames import Frame
 
@@ -62,13 +64,8 @@ class Student:
     def detect(self, frame: Frame, pixels: int) -> Detections:
         """Find the vehicles in a frame, shrunk to this many pixels."""
         size = shrunk(frame.size, pixels)
-        maps = torch.from_numpy(self._maps(frame.rgb(size)))
-        logits, boxes, classes = (each[0].numpy() for each in read_cells(maps))
-        scores = 1 / (1 + np.exp(-logits.astype(np.float64)))
-        cells = np.flatnonzero(scores >= POSSIBLE)
-        cells = cells[np.argsort(-scores[cells], kind="stable")[:_MOST_CELLS]]
-        found = Detections(boxes[cells].astype(np.float64), scores[cells], classes[cells].argmax(1))
-        found, edges = found.merged(_SAME_IOU), np.array([0, 0, *size])
+        found = _decode(self._maps(frame.rgb(size))[0]).merged(_SAME_IOU)
+        edges = np.array([0, 0, *size])
         # Touching the edge is how the choice of best shots knows that a vehicle is cut off.
         np.copyto(found.boxes, edges, where=abs(found.boxes - edges) < _EDGE_PIXELS)
         return found.resized(size, frame.size)
@@ -83,3 +80,15 @@ class Student:
         return FusedStudent(
             {name: each.numpy() for name, each in self.network.state_dict().items()}
         )
+
+
+def _decode(maps: Floats) -> Detections:
+    """As `read_cells`, for likely cells only. PyTorch's threads would slow the video decoder."""
+    rows, columns = np.nonzero(maps[0] >= logit(POSSIBLE))
+    best = np.argsort(-maps[0, rows, columns], kind="stable")[:_MOST_CELLS]
+    cells = maps[:, rows[best], columns[best]].T.astype(np.float64)
+    points = STRIDE * (np.column_stack([columns[best], rows[best]] * 2) + 0.5)
+    distances = UNIT_PIXELS * np.exp(np.minimum(cells[:, 1:5], MAX_LOG_DISTANCE))
+    return Detections(
+        points + distances * [-1, -1, 1, 1], expit(cells[:, 0]), cells[:, 5:].argmax(1)
+    )
