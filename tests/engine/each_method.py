@@ -26,6 +26,9 @@ def adapt_with_each(source, target, out):
         settings["pretraining"] = ONE_ROUND | {"steps": 1}
         if method != "dual-view":
             del settings["inner_rate"]
+        if method == "cross-style":
+            # With fewer crops than channels, rounding turns the whitened axes that FCD divides.
+            settings["network.projection"] = None
         given = source if method == "cross-style" else None
         samecar.adapt(target, Path(out, method), source=given, settings=settings)
     embed(str(Path(out, "auto/start")), Path(source), Path(out, "source.npz"))
