@@ -18,8 +18,8 @@ from pathlib import Path
 from samecar.video.detection import Detections, Detector
 from samecar.video.detection.boxes import MIN_SIDE, agreement, f1
 from samecar.video.detection.camera import Camera
-from samecar.video.detection.examples import Example
 from samecar.video.detection.distillation import Distillation
+from samecar.video.detection.examples import Example
 from samecar.video.detection.views import detect_tiled, detect_whole
 from samecar.video.files import Video
 from samecar.video.frames import Frame

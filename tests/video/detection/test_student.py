@@ -7,7 +7,7 @@ import torch
 
 from samecar import kernels
 from samecar.errors import InputError
-from samecar.video.detection import estimate_seconds, distillation
+from samecar.video.detection import distillation, estimate_seconds
 from samecar.video.detection.batches import Batches
 from samecar.video.detection.boxes import agreement, f1
 from samecar.video.detection.detector import STUDENT_FILE

@@ -114,6 +114,11 @@ def test_small_vehicles_are_left_out_and_the_user_is_told():
     assert "too small" in tracker.notes()[0]
 
 
+def test_a_flickering_sliver_with_no_crop_is_left_out():
+    slivers = [Car("red", span, (50, 50), size=(60, 6)) for span in ((0, 2), (3, 5))]
+    assert follow(slivers, 5)[0] == []
+
+
 def test_the_user_is_told_of_darkness():
     tracks, tracker = follow([RED], 4, light=0.2)
     assert len(tracks) == 1

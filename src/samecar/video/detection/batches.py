@@ -58,7 +58,7 @@ class Batches:
     def _window(self, side: int) -> tuple[Image.Image, Doubles]:
         """Cut part of a frame at a random zoom, more often than not around a vehicle."""
         random, zoom = self._random, self._zoom()
-        image, found = self._pictures[random.integers(len(self._pictures))]
+        image, found = self._pictures[int(random.integers(len(self._pictures)))]
         span, middle = np.minimum(side / zoom, image.size), random.uniform(0, image.size)
         if len(found) and random.random() < 0.6:
             chances = found.scores * np.sqrt(sides(found.boxes).prod(1) + 1)

@@ -62,12 +62,12 @@ class Detections:
         import torch
         from torchvision.ops import nms
 
-        found = self[(sides(self.boxes) > 0).all(1)]
+        found = self[sides(self.boxes).min(1) > 0]
         kept = found[nms(torch.tensor(found.boxes), torch.tensor(found.scores), same_iou).numpy()]
         # Nested boxes of not very different sizes are one vehicle and a part of it.
         inside, overlap = covered(kept.boxes, kept.boxes), iou(kept.boxes, kept.boxes)
         is_nested = (np.maximum(inside, inside.T) > NESTED) & (overlap > same_iou - 0.2)
-        kept = kept[~np.triu(is_nested, 1).any(0)]
+        kept = kept[np.triu(is_nested, 1).sum(0) == 0]
         overlap = iou(kept.boxes, found.boxes)
         votes = (overlap > same_iou) * (overlap * found.scores) ** 2
         return replace(kept, boxes=votes @ found.boxes / votes.sum(1, keepdims=True))

@@ -37,7 +37,7 @@ def load(name: str) -> tuple[Any, Any]:
     )
 
 
-def _load(source: str, **options: bool) -> tuple[Any, Any]:
+def _load(source: str, **options: Any) -> tuple[Any, Any]:
     model, report = transformers.AutoModelForObjectDetection.from_pretrained(
         source, use_kernels=False, output_loading_info=True, **options
     )

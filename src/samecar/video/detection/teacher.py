@@ -61,12 +61,13 @@ class Teacher:
 
     def classify(self, crop: Image.Image) -> str | None:
         """Name what fills a crop: a class of vehicle, `PERSON`, or None for anything else."""
-        views = [ImageOps.contain(crop, (_CROP_SIDE, _CROP_SIDE))]
+        size = np.ceil(np.multiply(crop.size, _CROP_SIDE) / max(crop.size)).astype(int)
+        views = [crop.resize(size.tolist())]
         if crop.height > crop.width:
             # Squashed, a car from overhead looks like one seen from the roadside.
             views.append(crop.resize((_CROP_SIDE, _CROP_SIDE * 3 // 4)))
         for view in views:
-            image = np.pad(view, [(_MARGIN, _MARGIN)] * 2 + [(0, 0)], constant_values=_GREY)
+            image = np.asarray(ImageOps.expand(view, _MARGIN, (_GREY,) * 3))
             boxes, scores = self._predict(image)
             inner = _MARGIN + np.array([[0, 0, *view.size]])
             fills = iou(boxes * np.tile(image.shape[1::-1], 2), inner) > _FILLS

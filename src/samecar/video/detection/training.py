@@ -39,7 +39,7 @@ def train(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         network = copy.deepcopy(start) if start else StudentNetwork(pretrained=True)
-    network.to(hardware.device, memory_format=torch.channels_last).train()
+    network.to(hardware.device).to(memory_format=torch.channels_last).train()
     if not hardware.bf16:  # With bf16, PyTorch trains layers this small faster than the kernels.
         hardware.prepare(network)
     for layer in FROZEN:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from samecar.video.detection.boxes import CLASSES, CONFIDENT, UNNAMED, Detections, sides
 from samecar.video.frames import Frame, Size
+from samecar.video.shots import SMALLEST_SIDE
 
 if TYPE_CHECKING:
     from samecar.video.detection.teacher import Teacher
@@ -54,7 +55,7 @@ def detect_tiled(teacher: "Teacher", frame: Frame) -> Detections:
 def detect_still(teacher: "Teacher", frame: Frame) -> Detections:
     """Return the confident boxes, largest first. With no motion to go by, each must be named."""
     found = detect_tiled(teacher, frame)
-    found = found[found.scores >= CONFIDENT]
+    found = found[(found.scores >= CONFIDENT) & (sides(found.boxes).min(1) >= SMALLEST_SIDE)]
     is_vehicle = found.labels != UNNAMED
     for row in np.flatnonzero(~is_vehicle):
         name = teacher.classify(Image.fromarray(frame.rgb()).crop(tuple(found.boxes[row])))

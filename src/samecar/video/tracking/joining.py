@@ -58,7 +58,7 @@ def _position_error(old: Tracklet, new: Tracklet) -> float:
         return float(np.hypot(*moved) / 0.4)
     # A box that slides behind something shrinks, so its middle may show only half of the speed.
     expected = (before + after) / 2 * gap
-    along = np.clip(moved @ expected / max(expected @ expected, 1e-9), 0.6, 2.4)
+    along = np.clip(moved @ expected / (expected @ expected + 1e-9), 0.6, 2.4)
     return float(np.hypot(*(moved - along * expected)) / (0.5 + 0.15 * np.hypot(*expected)))
 
 
