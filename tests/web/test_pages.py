@@ -85,6 +85,10 @@ def test_split_a_vehicle_and_merge_it_again(open_page, app, scene):
     expect(page.locator(".steps strong")).to_have_text(["north", "east", scene.odd])
     follow(page, "button", "Take out", 1)
     assert [track.camera for track in scene.gallery.vehicle(id)] == ["north", scene.odd]
+    follow(page, "link", f"Back to vehicle {id}")
+    with page.expect_navigation():
+        page.locator("#similar").get_by_role("link", name="Compare with").first.click()
+    expect(page.locator("h1")).to_have_text("Are these one vehicle?")
 
 
 def test_review_a_random_sample_by_keyboard(open_page, app, scene):

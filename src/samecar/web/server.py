@@ -46,7 +46,7 @@ def serve(
     gallery = Gallery(folder, device=device)
     app = create_app(gallery, token=token, zone=shown_in, site=site, device=device)
     with listen(host, port) as listener:
-        gallery.model.embed([Image.new("RGB", (8, 8))])  # So that the first search is as quick.
+        gallery.search(Image.new("RGB", (8, 8)))  # Loads what the first user would wait for.
         address = f"[{host}]" if ":" in host else host
         say(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}  (Ctrl-C stops it)")
         # Without a limit, a client that stalls in mid-upload would keep the server from stopping.

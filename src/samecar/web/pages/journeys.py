@@ -29,13 +29,13 @@ async def open_vehicle(request: Request, id: VehicleId) -> Response:
 
 @router.get("/vehicles/{id}")
 @slow
-def vehicle(request: Request, service: Serving, id: VehicleId) -> Response:
-    """Show a journey, and other vehicles that may be the same one."""
+def vehicle(request: Request, service: Serving, id: VehicleId, suggest: bool = False) -> Response:
+    """Show a journey. The open page then asks for similar vehicles, which takes a search."""
     tracks = service.gallery.vehicle(id)
     if tracks[0].vehicle != id:
         return redirect(request, f"/vehicles/{tracks[0].vehicle}")
     views = [track.id for track in tracks[-MAX_IMAGES:]]
-    similar = _similar_vehicles(service.gallery, views, id)
+    similar = _similar_vehicles(service.gallery, views, id) if suggest else None
     return render(request, "vehicle", id=id, tracks=tracks, views=views, similar=similar)
 
 

@@ -11,9 +11,9 @@ export const sendJson = (method, url, body, options) =>
 
 // Renews some parts of the page from the server, and returns the new page unless it is outdated.
 // The focus and all scroll positions stay.
-export async function refresh(selector) {
+export async function refresh(selector, source = location.href) {
   const mine = ++refreshes;
-  const response = await fetch(location.href);
+  const response = await fetch(source);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || mine !== refreshes) return;
   const focused = document.activeElement;
@@ -55,7 +55,8 @@ export async function dropRemoved() {
 
 async function poll() {
   if (document.hidden) return;
-  if (document.querySelector("[data-pending=true]")) return refresh("[data-pending]");
+  const pending = document.querySelector("[data-pending=true]");
+  if (pending) return refresh("[data-pending]", pending.dataset.source);
   const latest = await dropRemoved();
   // Cards must not move under a pointer that is about to pick one.
   if (latest === revision || performance.now() - pointerMoved < POLL_MS) return;
