@@ -22,6 +22,7 @@ from samecar.video.decoding import (
     has_timestamps,
 )
 from samecar.video.frames import Frame, Geometry, Size
+from samecar.video.read_ahead import read_ahead
 
 with needs_extra("video"):
     import av
@@ -114,7 +115,8 @@ class Video:
         with _opened(self.path, self.stream) as (container, stream):
             stream.thread_type = "AUTO"
             try:
-                yield from decode(stream, _packets(container, stream, clock, self.rate), clock)
+                packets = _packets(container, stream, clock, self.rate)
+                yield from read_ahead(decode(stream, packets, clock))
             finally:
                 for remark in clock.remarks():
                     say(f"{self.path}: {remark}")

@@ -169,6 +169,7 @@ def _measured(video: Video, camera: str, stored: dict[tuple[str, str], Recording
 
 
 def _check_unchanged(clip: Clip, earlier: Recording, now: Recording, out: Path) -> None:
+    now.tracks_digest = earlier.tracks_digest  # The user may have cropped it with other tracks.
     if option := crop_folder.changed_option(earlier, now):
         raise InputError(
             f"{out} has the crops of {clip.video.path}, made with another {option.lstrip('-')}. "

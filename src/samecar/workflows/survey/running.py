@@ -107,11 +107,11 @@ def survey(
 def estimate(plan: Plan, may_adapt: bool, minutes: float | None) -> str:
     """Say roughly how long the work will take."""
     videos = plan.pending_videos()
-    footage = sum(video.duration for each in videos.values() for video in each)
+    length = sum(video.duration for each in videos.values() for video in each)
     parts = {"find the vehicles": estimate_seconds(videos)} if videos else {}
     if may_adapt and not choosing.is_finished(plan.out / RUN):
         parts["adapt the model"] = 60 * minutes if minutes else _ADAPTING_SECONDS
-    parts["index, link and report"] = _OTHER_SECONDS + _OTHER_SHARE * footage
+    parts["index, link and report"] = _OTHER_SECONDS + _OTHER_SHARE * length
     stages = ", ".join(f"{in_words(seconds)} to {stage}" for stage, seconds in parts.items())
     news = "" if videos else "No video is new. "
     return f"{news}On two CPU cores this takes about {in_words(sum(parts.values()))}: {stages}."
