@@ -46,7 +46,7 @@ def serve(
     gallery = Gallery(folder, device=device)
     app = create_app(gallery, token=token, zone=shown_in, site=site, device=device)
     with listen(host, port) as listener:
-        gallery.search(Image.new("RGB", (8, 8)))  # Loads what the first user would wait for.
+        _warm_up(gallery)
         address = f"[{host}]" if ":" in host else host
         say(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}  (Ctrl-C stops it)")
         # Without a limit, a client that stalls in mid-upload would keep the server from stopping.
@@ -67,6 +67,12 @@ def listen(host: str, port: int) -> socket.socket:
     # asyncio sets this only on sockets that it made. Without it, each answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _warm_up(gallery: Gallery) -> None:
+    """Load the model, the index and the site now, so that the first user need not wait."""
+    newest = [track.id for track in gallery.tracks(per_page=1).tracks]
+    gallery.search_stored(newest, images=Image.new("RGB", (8, 8)))
 
 
 def _zone_named(name: str | None) -> tzinfo:
