@@ -21,7 +21,13 @@ from samecar.association.discovery import discover_links
 from samecar.association.lanes import arrival_rates, lane_mates, lane_table, lanes_of, road_axes
 from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
 from samecar.association.looks_alone import LooksAlone
-from samecar.association.normalisation import Normalised, Normaliser, Scores, pair_scores
+from samecar.association.normalisation import (
+    Normalised,
+    Normaliser,
+    Scores,
+    level_cameras,
+    pair_scores,
+)
 from samecar.association.period import Period
 from samecar.association.returns import first_of, is_return, with_doubt
 from samecar.association.rules import make_rules
@@ -58,6 +64,7 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
     normaliser = Normaliser.fit(embedding, camera, order_by)
     if (least := constraints.min_similarity) is None:
         scores = pair_scores(normaliser(embedding, camera, order_by, are_members=True))
+        level_cameras(scores, tracks.camera)
     else:
         scores = pair_scores(Normalised(embedding, np.ones(count, np.float32)), least)
     lane, lanes = lanes_of(camera, tracks.direction, axes), int(lane_table(axes).max()) + 1

@@ -13,7 +13,7 @@ from samecar.association.compiling import compiled
 from samecar.association.constraints import Constraints
 from samecar.association.lanes import arrival_rates, lanes_of
 from samecar.association.likelihood import LONGEST_JOURNEY, Scene, log_likelihood
-from samecar.association.normalisation import Normalised, pair_scores
+from samecar.association.normalisation import Normalised, level_cameras, pair_scores
 from samecar.association.period import Period
 from samecar.association.rules import make_rules
 from samecar.association.site import Site
@@ -65,6 +65,7 @@ class _Comparison:
             column[self.order] for column in columns
         )
         self.scores = pair_scores(Normalised(*normalised))
+        level_cameras(self.scores, self.camera)
         self.query = int(self.order.argmax())
         others = np.delete(np.arange(len(self.order)), self.query)
         labels = labels[:, self.order[others]]

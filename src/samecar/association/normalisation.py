@@ -27,6 +27,8 @@ _AXES = 96
 # Small galleries lean on the spread of a typical adapted model, as if it came from so many tracks.
 _PRIOR_SPREAD, _PRIOR_TRACKS = 0.09, 20
 _ROWS_AT_ONCE = 1024
+# Clipping at the bulk keeps true pairs from counting as spread.
+_FEWEST_TO_LEVEL, _MOST_PROBES, _BULK = 16, 32, 5 * STEPS // 2
 
 
 class Normalised(NamedTuple):
@@ -122,6 +124,24 @@ def pair_scores(tracks: Normalised, least: float | None = None) -> Scores:
             scores[begin:end, :end] = margin.clip(-127, 127)
         _mirror(scores, begin, end)
     return scores
+
+
+def level_cameras(scores: Scores, camera: Ints) -> None:
+    """Shrink the scores within each camera, until they spread no more than its scores with others.
+
+    A model that does not suit the cameras sees likeness within one far better than across two.
+    """
+    for code in np.unique(camera[camera >= 0]):
+        own, others = np.flatnonzero(camera == code), np.flatnonzero(camera != code)
+        if min(len(own), len(others)) >= _FEWEST_TO_LEVEL:
+            probes = own[:: len(own) // _MOST_PROBES + 1]
+            within, across = (
+                np.std(scores[np.ix_(probes, rows)].clip(-_BULK, _BULK)) for rows in (own, others)
+            )
+            if within > across > 0:
+                scores[np.ix_(own, own)] = np.rint(
+                    scores[np.ix_(own, own)] * np.float32(across / within)
+                )
 
 
 @compiled
