@@ -21,8 +21,9 @@ from samecar.model import Model
 def other_light(image: Image.Image) -> Image.Image:
     """Zoom in, raise the exposure and warm the colours."""
     width, height = image.size
-    zoomed = np.asarray(image.crop((0.1 * width, 0.12 * height, 0.9 * width, 0.92 * height))) / 255
-    return Image.fromarray((255 * (zoomed**0.6 * (1.2, 1, 0.75)).clip(0, 1)).astype(np.uint8))
+    box = (0.05 * width, 0.06 * height, 0.95 * width, 0.96 * height)
+    zoomed = np.asarray(image.crop(box)) / 255
+    return Image.fromarray((255 * (zoomed**0.85 * (1.08, 1, 0.9)).clip(0, 1)).astype(np.uint8))
 
 
 def measure(model: Model, pairs: list[tuple[Image.Image, Image.Image]]) -> str:
