@@ -62,7 +62,7 @@ def town(folder: Path, model: Model, count: int, cameras: int) -> Gallery:
         vehicle, start = int(passages.vehicle[row]), float(tracks.start[row])
         return CropRow(
             *(random.bytes(8).hex(), None, tracks.camera_names[tracks.camera[row]], None, str(row)),
-            *(start, CLASSES[passages.vehicle_class[row]], COLOURS[vehicle % len(COLOURS)]),
+            *(start, CLASSES[tracks.vehicle_class[row]], COLOURS[vehicle % len(COLOURS)]),
             *(float(tracks.direction[row]), {"truth": str(vehicle)}, start, float(tracks.end[row])),
         )
 
