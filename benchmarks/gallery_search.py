@@ -16,6 +16,7 @@ import numpy as np
 
 from samecar.arrays import Floats, unit_rows
 from samecar.gallery import Gallery
+from samecar.gallery.matching import NEAREST
 
 
 def timed(name: str, work: Callable[[Any], Any], inputs: Iterable[Any], clock: str) -> list[Any]:
@@ -92,7 +93,9 @@ def compare_index(gallery: Gallery, queries: Floats, clock: str) -> None:
     vectors = np.asarray(rows["vector"].combine_chunks().flatten()).reshape(len(ids), -1)
     best = timed("brute force", lambda q: np.argpartition(vectors @ q, -10)[-10:], queries, clock)
     with gallery.store.database.reading() as db:
-        near = timed("the index", lambda q: embeddings.nearest(db, q, 300, None), queries, clock)
+        near = timed(
+            "the index", lambda q: embeddings.nearest(db, q, 3 * NEAREST, None), queries, clock
+        )
     recall = np.mean(
         [id in found for true, found in zip(best, near, strict=True) for id in ids[true]]
     )

@@ -3,29 +3,42 @@ import pytest
 
 from samecar import association
 from samecar.errors import InputError
-from tests.gallery.support import NOON, photo, store, traffic
+from samecar.gallery import Gallery
+from tests.gallery.support import NOON, Blocks, photo
 
 
-def test_each_track_is_embedded_once_and_joins_its_vehicle(gallery, monkeypatch):
-    crops, vectors, truth = traffic(60)
-    known, links, link_tracks = len(crops) - 60, [], association.link_tracks
-    store(gallery, crops[:known], vectors[:known])
-    coming = iter(vectors[known:, None])
-    monkeypatch.setattr(gallery.model, "embed", lambda images: next(coming))
+class Counting(Blocks):
+    embedded = 0
+
+    def embed(self, images):
+        self.embedded += len(images)
+        return super().embed(images)
+
+
+def test_a_vehicle_keeps_its_id_from_entry_to_exit_and_is_embedded_once(tmp_path, monkeypatch):
+    gallery, links, link_tracks = (
+        Gallery(tmp_path, model := Counting()),
+        [],
+        association.link_tracks,
+    )
     monkeypatch.setattr(association, "link_tracks", lambda *a: links.append(1) or link_tracks(*a))
+    stays = np.random.default_rng(0).uniform(40, 80, 30)
+    events = [(20 * v, v, "entry") for v in range(30)]
+    events += [(20 * v + stays[v], v, "exit") for v in range(30)]
+    seen = {}
+    for number, (time, vehicle, camera) in enumerate(sorted(events)):
+        shots = [photo(vehicle, 2 * number + n, noise=10) for n in range(2)]
+        seen[vehicle, camera] = gallery.identify(
+            shots, camera=camera, time=NOON + time, track=number
+        )
 
-    ids, right = [crop.id for crop in crops[:known]], []
-    for row, crop in enumerate(crops[known:], known):
-        seen = gallery.identify(photo(row), camera=crop.camera, time=crop.time, track=crop.track)
-        earlier = np.flatnonzero(truth[:row] == truth[row])
-        assert seen.vehicle == gallery.track(seen.ids[0]).vehicle
-        assert seen.is_new == (seen.probability is None)
-        ids += seen.ids
-        expected = gallery.track(ids[earlier[-1]]).vehicle if len(earlier) else None
-        right.append(expected == (None if seen.is_new else seen.vehicle))
-
-    assert np.mean(right) > 0.7, "taking every track for new would score about 0.2"
-    assert len(links) == 1, "linking waits until it is due"
+    assert model.embedded == 120
+    assert len(links) < 20, "linking waits until it is due"
+    entries, exits = ([seen[v, camera] for v in range(30)] for camera in ("entry", "exit"))
+    assert all(each.is_new for each in entries)
+    assert [(each.vehicle, each.is_new) for each in exits] == [(e.vehicle, False) for e in entries]
+    assert min(each.probability for each in exits) >= 0.5
+    assert {link.vehicle for link in gallery.link()} == {each.vehicle for each in entries}
 
 
 def test_a_parked_vehicle_is_one_track_of_few_crops(gallery):

@@ -22,6 +22,7 @@ def town(tmp_path_factory):
 @pytest.fixture(params=["all", "some"])
 def candidates(request, monkeypatch):
     if request.param == "some":
+        monkeypatch.setattr(matching, "_SMALL_GALLERY", 0)
         for name, value in {"NEAREST": 8, "_NEAR_IN_TIME": 20, "_MOST_CANDIDATES": 60}.items():
             monkeypatch.setattr(matching, name, value)
 

@@ -110,6 +110,7 @@ def test_a_vector_of_another_kind_is_refused(gallery, vector):
 
 def test_a_filter_finds_crops_that_are_far_behind_the_nearest(gallery, with_lancedb, monkeypatch):
     monkeypatch.setattr(indexing, "_ROWS_A_FETCH", 0)
+    monkeypatch.setattr(matching, "_SMALL_GALLERY", 0)
     monkeypatch.setattr(matching, "_MOST_CANDIDATES", 5)
     monkeypatch.setattr(searching, "NEAREST", 5)
     gallery.add([photo(1, shot) for shot in range(60)], camera="near")

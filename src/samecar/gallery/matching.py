@@ -24,10 +24,11 @@ from samecar.gallery.filters import one_of
 from samecar.gallery.records import MATCH_PROBABILITY
 from samecar.gallery.vectors import VectorStore
 
-NEAREST = 100
+NEAREST = 50
 """How many tracks are candidates for their looks."""
 
-_NEAR_IN_TIME, _MOST_CANDIDATES, _MOST_OF_A_VEHICLE = 150, 800, 32
+_NEAR_IN_TIME, _MOST_CANDIDATES, _MOST_OF_A_VEHICLE = 150, 500, 32
+_SMALL_GALLERY = 800
 _MOST_SITES = 4
 
 
@@ -134,7 +135,7 @@ def _near_in_time(
 
 def _candidates(db: Connection, seeds: Sequence[int], own: Collection[int]) -> str | None:
     """Select the seeds and as many of their journeys as there is room for, or a small gallery."""
-    if scalar(db, "SELECT total(tracks) FROM totals") <= _MOST_CANDIDATES:
+    if scalar(db, "SELECT total(tracks) FROM totals") <= _SMALL_GALLERY:
         return None
     mates = db.execute(
         "SELECT seed.number, mate.number FROM tracks seed JOIN tracks mate USING (vehicle) "
