@@ -57,7 +57,7 @@ def time_pages(gallery: Gallery, clock: str) -> None:
 def time_searches(gallery: Gallery, count: int, clock: str) -> Floats:
     """Time searches and `identify`, and return the queries."""
     tracks = [leg.second for leg in gallery.random_legs(count)]
-    embeddings, random = gallery.store.embeddings, np.random.default_rng(0)
+    embeddings, random = gallery.store.embeddings, np.random.default_rng(len(gallery))
     with gallery.store.database.reading() as db:
         found = embeddings.get(db, [track.id for track in tracks])
     stored = np.array([found[track.id] for track in tracks])

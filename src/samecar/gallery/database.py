@@ -51,6 +51,13 @@ class Database:
             )
             yield db
 
+    @contextmanager
+    def held_open(self) -> Iterator[None]:
+        """Let several transactions share the wait for the disk that the last to close pays."""
+        with self._connect() as db:
+            scalar(db, "PRAGMA user_version")
+            yield
+
     def format(self) -> int:
         """Return the format version, or 0 if there are no tables."""
         if not self.path.exists():

@@ -62,10 +62,11 @@ def describe(images: Iterable[Loaded], facts: Facts) -> Iterator[Incoming]:
 
 def add(folder: GalleryFolder, images: Iterable[Incoming]) -> list[str]:
     """Store images, see that their tracks have vehicles, and return their IDs."""
-    ids = add_images(folder, images)
-    with folder.writing():
-        folder.embeddings.flush(folder.database)
-    _give_vehicles(folder, ids)
+    with folder.database.held_open():
+        ids = add_images(folder, images)
+        with folder.writing():
+            folder.embeddings.flush(folder.database)
+        _give_vehicles(folder, ids)
     return ids
 
 
