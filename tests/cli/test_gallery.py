@@ -80,7 +80,11 @@ def test_link_reports_its_estimates_and_a_camera_that_fits_no_route(run, tmp_pat
     assert "Camera south fits no route, as if its clock were 1:00:00 behind" in said
 
 
-def test_link_takes_roles_from_a_site_file(run, tmp_path):
+def test_link_takes_roles_from_a_site_file(run, small_model, tmp_path):
+    table = tmp_path / "crops.csv"  # Within a minute, two entries could be one broken track.
+    table.write_text(table.read_text().replace("08:01:00", "08:05:00"))
+    run("index", small_model, "crops.csv")
+
     def vehicles(north, south):
         site = f'[cameras.north]\nrole = "{north}"\n[cameras.south]\nrole = "{south}"'
         (tmp_path / "site.toml").write_text(site)

@@ -158,13 +158,14 @@ def test_renaming_a_cameras_folder_corrects_its_crops(gallery, tmp_path):
     assert gallery.cameras() == {"c002": 1}
 
 
-def test_class_colour_direction_and_other_columns_stay_with_the_crop(gallery, tmp_path):
-    save(tmp_path / "a.png", photo(1))
+def test_class_colour_direction_and_other_columns_stay_with_the_crop(gallery, tmp_path, capsys):
+    gallery.add(save(tmp_path / "a.png", photo(1)))
     header = "path,class,colour,direction,Lane,note"
     index_table(gallery, tmp_path, "a.png,bus,red,90,007,", header=header)
     [hit] = gallery.search(photo(1))
     assert (hit.vehicle_class, hit.colour, hit.direction) == ("bus", "red", 90)
     assert hit.as_json()["extra"] == {"Lane": "007"}
+    assert "Corrected" not in capsys.readouterr().err
 
 
 def test_names_that_look_the_same_are_one_camera(gallery):

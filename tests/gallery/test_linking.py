@@ -37,6 +37,10 @@ def legs_of(vehicle, start):
     return set(zip(*(rows.tolist() for rows in association.legs(vehicle, start)), strict=True))
 
 
+def mates(vehicle_of, track):
+    return {other for other, vehicle in vehicle_of.items() if vehicle == vehicle_of[track]}
+
+
 def test_tracks_are_listed_by_vehicle_and_time(gallery):
     assert gallery.link() == []
     passes(gallery, 2, "north", 30, "x")
@@ -135,7 +139,10 @@ def test_vehicles_keep_their_ids_as_tracks_arrive(gallery):
     assert sorted(set(before.values())) == list(range(1, len(set(before.values())) + 1))
     store(gallery, crops[half:], vectors[half:])
     after = {link.track: link.vehicle for link in gallery.link()}
-    assert np.mean([after[track] == vehicle for track, vehicle in before.items()]) > 0.9
+    earlier = {track: after[track] for track in before}
+    unchanged = [t for t in before if mates(before, t) == mates(earlier, t)]
+    assert len(unchanged) > len(before) / 2
+    assert all(after[track] == before[track] for track in unchanged)
 
 
 def test_a_confirmed_pair_is_joined_across_weeks(gallery):

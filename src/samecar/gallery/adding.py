@@ -17,6 +17,7 @@ from samecar.data.streaming import stream
 from samecar.gallery import sites, tracks, vehicles
 from samecar.gallery.crops import (
     CropRow,
+    contradicts,
     crops_with_pixels,
     recognise,
     unused_id,
@@ -39,7 +40,7 @@ _NAMES = ("camera", "recording", "track", "vehicle_class", "colour")
 _NUMBERS = ("time", "track_start", "track_end", "direction")
 
 Incoming = tuple[CropRow, Image.Image]
-Outcome = Literal["new", "seen again", "known", "corrected"]
+Outcome = Literal["new", "seen again", "known", "completed", "corrected"]
 
 
 class Stored(NamedTuple):
@@ -85,7 +86,7 @@ def add_crops(folder: GalleryFolder, crops: Crops) -> tuple[int, int]:
     added = outcomes["new"] + outcomes["seen again"]
     settle(folder, added)
     if again := outcomes["seen again"]:
-        say(f"{again:,} crops repeat another's pixels at another camera or time. Both are kept.")
+        say(f"Kept as further sightings of the same pixels, at another camera or time: {again:,}.")
     if corrected := outcomes["corrected"]:
         say(f"Corrected the path, camera, track, time or other facts of {corrected:,} crops.")
     return added, outcomes.total() - added
@@ -120,7 +121,7 @@ def write_crops(
             results.append(Stored(known, "known"))
             continue
         else:
-            outcome = "corrected"
+            outcome = "corrected" if contradicts(known, row) else "completed"
         if known is None or known.place != row.place:
             number, merged = tracks.choose_track(db, row)
             row = replace(row, track_number=number)
@@ -173,7 +174,7 @@ def _store(
                         jpeg = thumbnails.get(crop.id) or to_thumbnail(image)
                         db.execute("REPLACE INTO thumbnails VALUES (?, 0, ?)", [row.id, jpeg])
                         db.execute("DELETE FROM uploads WHERE id = ?", [row.id])
-            if any(each.outcome == "corrected" for each in stored):
+            if any(each.outcome in ("completed", "corrected") for each in stored):
                 folder.drop_other_models()  # A killed `reembed` holds the old facts.
             return stored
 

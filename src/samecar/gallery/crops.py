@@ -104,6 +104,13 @@ def updated(stored: CropRow, crop: CropRow) -> CropRow:
     return replace(stored, **facts)
 
 
+def contradicts(old: Crop, new: Crop) -> bool:
+    """Whether a fact has changed, and not merely become known."""
+    facts = ((getattr(new, name), was) for name, was in vars(old).items() if name != "extra")
+    is_kept = all(was is None or now == was for now, was in facts)
+    return not (is_kept and old.extra.items() <= new.extra.items())
+
+
 def unused_id(picture: str, copies: Iterable[Crop]) -> str:
     """Name a new sighting of a picture."""
     used = {copy.id for copy in copies}
