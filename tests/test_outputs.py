@@ -7,7 +7,7 @@ FILES = {
     "gallery/gallery.json": "{}",
     "gallery/album.sqlite": "",
     "gallery/model-0123456789abcdef/crops.lance/data/1.lance": "",
-    "gallery/j.csv": "vehicle,camera\n1,north\n",
+    "gallery/j.csv": "path,yaw,recording\na,90,v\n",
     "no-manifest/album.sqlite": "",
     "run/run.json": "{}",
     "run/model/card.json": "{}",
@@ -22,6 +22,7 @@ FILES = {
     "list": "crops/a.JPG\n",
     "vectors.npz": "PK\0",
     "routes.csv": "from,to\n",
+    "tracks.txt": "1,1,10,100,80,48\n",
 }
 
 
@@ -57,6 +58,7 @@ def files(tmp_path, monkeypatch):
         ("unicode.csv", "list of images"),
         ("list", "list of images"),
         ("vectors.npz", "not a table"),
+        ("tracks.txt", "not a table"),
         ("routes.csv", "input"),
         ("same-routes.csv", "input"),
         ("crops", "is a folder"),

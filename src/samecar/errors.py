@@ -26,6 +26,8 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        if (error.name or "").startswith("samecar."):
+            raise  # No extra would supply one of our own modules.
         raise MissingExtraError(
             f"This needs the package {error.name}. Install samecar with its '{extra}' extra: "
             f'in its folder, run  pip install ".[{extra}]"'

@@ -49,8 +49,8 @@ def check_output(
         suffix: The ending that the file's name must have, such as ".csv".
         folder: Whether `path` is a folder. Check each fixed file name inside it as well.
         inputs: What the command reads. None, and names that are not paths, are ignored.
-        header: The output's columns, if it is a table that names images. They tell an
-            earlier result, which may be replaced, from a list of crops, which may not.
+        header: The output's columns, if it is a table. They tell an earlier result,
+            which may be replaced, from any other file, which may not.
     """
     path = Path(path)
     real = Path(os.path.realpath(path))
@@ -106,8 +106,12 @@ def _content_problem(path: Path, header: Sequence[str]) -> str | None:
         return None  # These results may mention images, and no reader takes them for a list.
     with path.open("rb") as file:
         beginning = file.read(2**20)
-    if header and beginning.splitlines()[:1] == [",".join(header).encode()]:
+    heading = ",".join(header).encode()
+    if header and beginning.splitlines()[:1] == [heading]:
         return None
     if _NAMES_AN_IMAGE.search(beginning.replace(b"\0", b"")):  # UTF-16 pads ASCII with zeros.
         return "is a list of images"
-    return "is not a table that this command wrote" if header and b"\0" in beginning else None
+    # An earlier result may have had optional columns at its end.
+    if header and beginning.strip() and not beginning.startswith(heading + b","):
+        return "is not a table that this command wrote"
+    return None

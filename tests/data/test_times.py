@@ -19,6 +19,8 @@ INSTANT = calendar.timegm((2025, 3, 14, 15, 30, 0))
         "2025-03-14T16:30:00+01:00",
         "2025-03-14 15:30:00 UTC",
         "2025-03-14 16:30 GMT+1",
+        "2025-03-14T16:30:00+01:00[Europe/Oslo]",
+        "2025-03-14 16:30:00 +0100 CET",
         "2025/3/14 15:30",
         "2025:03:14 15:30:00",
         "2025-03-14_15-30-00",
@@ -150,3 +152,9 @@ def test_what_may_be_a_zone_or_a_counter_is_refused_unless_its_neighbours_tell(n
         parse_time(name)
     seconds = parse_times([name, "20250314_083002-0013"], str)
     assert list(map(format_time, seconds)) == ["2025-03-14T08:30:02Z"] * 2
+
+
+@pytest.mark.parametrize("written", ["2025-03-14_12", "20250314_07", "2025-03-14-07"])
+def test_a_counter_after_a_date_is_not_an_hour(written):
+    with pytest.raises(InputError, match="not a date and time"):
+        parse_time(written)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from os import PathLike, fspath
 
 import numpy as np
@@ -21,6 +21,10 @@ _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})([/.:-])(\d\d?)\2(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|(?<!-)\d\d)(?!\d)")
 _DOTTED_CLOCK = re.compile(r"^[T _-](\d\d?)[._-](\d\d)[._-](\d\d)")
+# The last number may be a counter. Python would read it as the hour.
+_DATE_AND_NUMBER = re.compile(r"\d{4}-?\d\d-?\d\d[_-]\d\d?")
+# Java and Go write the zone's name after its offset.
+_NAME_AFTER_OFFSET = re.compile(r"([+-]\d\d:?\d\d|Z)(?:\[[\w/+-]+\]| [A-Z]{3,5})$")
 _ORDINARY = re.compile(r":| [A-Z]{2,4}T$")
 _HAS_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 
@@ -53,10 +57,13 @@ def time_from_path(path: str | PathLike[str]) -> datetime | None:
     return None if text is None else _parse(text, day_first=None)
 
 
-def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Doubles:
+def parse_times(
+    cells: Sequence[str], where: Callable[[int], str], zones: Sequence[tzinfo | None] = ()
+) -> Doubles:
     """Read a column. Any one of its dates may settle the order of day and month for all.
 
-    Empty cells give NaN. `where` names a row for a message.
+    Empty cells give NaN. `where` names a row for a message. `zones` has each row's time zone,
+    for times that state none.
     """
     cells = _without_stamps(cells)
     orders = {_day_comes_first(cell) for cell in cells} - {None}
@@ -70,6 +77,8 @@ def parse_times(cells: Sequence[str], where: Callable[[int], str]) -> Doubles:
             moment = _parse(cell, day_first)
         except InputError as error:
             raise InputError(f"{where(row)}: {error}") from None
+        if zones and moment.tzinfo is None:
+            moment = moment.replace(tzinfo=zones[row])
         offsets.add(moment.utcoffset())
         if None in offsets and any(offsets):
             raise InputError(
@@ -104,7 +113,8 @@ def _parse(text: str, day_first: bool | None) -> datetime:
             seconds = float(text.replace(",", ".")) / per_second
             if _EPOCH_SECONDS[0] <= seconds < _EPOCH_SECONDS[1]:
                 return datetime.fromtimestamp(seconds, UTC)
-    moment = None if _NUMBER.fullmatch(text) else _parse_date(text, day_first)
+    is_number = _NUMBER.fullmatch(text) or _DATE_AND_NUMBER.fullmatch(text)
+    moment = None if is_number else _parse_date(text, day_first)
     if moment is None or not 1970 <= moment.year < 2100:
         raise InputError(
             f"{text[:80]!r} is not a date and time. Write it like {_EXAMPLE}, or in seconds since "
@@ -114,6 +124,7 @@ def _parse(text: str, day_first: bool | None) -> datetime:
 
 
 def _parse_date(text: str, day_first: bool | None) -> datetime | None:
+    text = _NAME_AFTER_OFFSET.sub(r"\1", text)
     # Without a colon, Python would read the `-30` of `15-30` as a zone.
     if ":" in text or "-" not in text[10:]:
         with suppress(ValueError):

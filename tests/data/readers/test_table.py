@@ -62,6 +62,14 @@ def test_a_date_column_completes_a_time_of_day_and_a_direction_in_words_is_kept(
     assert (crops.direction, list(crops.extra["direction"])) == (None, ["inbound"])
 
 
+def test_a_time_zone_column_places_times_that_state_no_zone(read_rows):
+    rows = ["a.jpg,2025-07-14 08:30,Europe/Oslo", "b.jpg,2025-07-14 08:30Z,Europe/Oslo"]
+    times = map(format_time, read_rows("path,time,Timezone", *rows).time)
+    assert list(times) == ["2025-07-14T06:30:00Z", "2025-07-14T08:30:00Z"]
+    with pytest.raises(InputError, match="line 2: 'CST' is not a time zone"):
+        read_rows("path,time,tz", "a.jpg,2025-07-14 08:30,CST")
+
+
 def test_names_that_look_the_same_are_the_same(read_rows):
     names = ["S\u00fcd 1", "Su\u0308d\u00a01", "\u202aS\u00fcd  1\u200b", "s\u00fcd 1"]
     rows = map(",".join, zip(["a.jpg", "b.jpg", "c.jpg", "in/d.jpg"], names, strict=True))

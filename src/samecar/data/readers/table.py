@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from dataclasses import replace
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from samecar.data.crops import NUMBER_COLUMNS, TEXT_COLUMNS, TIME_COLUMNS, Crops
 from samecar.data.names import clean_name
 from samecar.data.readers.entries import Entry, gather
 from samecar.data.readers.files import is_image
+from samecar.data.site_file import parse_zone
 from samecar.data.skipping import refuse_too_many
 from samecar.data.splits import split_name
 from samecar.data.tables import Table, read_table
@@ -26,6 +28,7 @@ _ALIASES = {
     "recording": "recording_id video video_id video_name clip clip_id sequence",
     "track": "track_id tracker_id tracking_id tracklet tracklet_id object_id",
     "time": "timestamp datetime time_utc timestamp_utc timestamp_ms captured_at capture_time ts",
+    "time_zone": "tz utc_offset",
     "vehicle_class": "class_name class vehicle_type",
     "colour": "color vehicle_colour vehicle_color",
 }
@@ -40,7 +43,8 @@ def read_csv(path: Path) -> Crops:
     if is_image(path.name) or path.suffix.lower() in (".zip", ".tar", ".gz", ".xlsx", ".ods"):
         raise InputError(f"{path}: DATA must be a folder of images, unpacked, or a CSV file.")
     aliases = {name: others.split() for name, others in _ALIASES.items()}
-    table = read_table(path, ["path"], [*TEXT_COLUMNS, *NUMBER_COLUMNS, "date"], aliases)
+    optional = [*TEXT_COLUMNS, *NUMBER_COLUMNS, "date", "time_zone"]
+    table = read_table(path, ["path"], optional, aliases)
     columns, extra = _interpret(table)
 
     entries, missing = [], []
@@ -73,8 +77,10 @@ def _interpret(table: Table) -> tuple[dict[str, Any], dict[str, list[str]]]:
     if dates := columns.pop("date", None):
         extra["date"] = dates
         columns["time"] = list(map(_with_date, dates, columns.get("time", [""] * len(dates))))
+    if zones := columns.pop("time_zone", None):
+        extra["time_zone"] = zones
     for name in columns.keys() & TIME_COLUMNS:
-        columns[name] = parse_times(columns[name], table.where)
+        columns[name] = parse_times(columns[name], table.where, _zones(table))
     if directions := columns.pop("direction", None):
         try:
             columns["direction"] = [_degrees(cell) for cell in directions]
@@ -88,6 +94,17 @@ def _with_date(date: str, time: str) -> str:
     if _CLOCK.match(time):
         return f"{date} {time}".strip()
     return time or (date if _CLOCK.search(date) else "")
+
+
+def _zones(table: Table) -> list[tzinfo | None]:
+    cells = table.columns.get("time_zone", [])
+    zones: dict[str, tzinfo | None] = {}
+    for cell in dict.fromkeys(cells):
+        try:
+            zones[cell] = None if not cell or cell.lower() in _MISSING else parse_zone(cell)
+        except InputError as error:
+            raise InputError(f"{table.where(cells.index(cell))}: {cell!r} {error}") from None
+    return [zones[cell] for cell in cells]
 
 
 def _degrees(cell: str) -> float:
