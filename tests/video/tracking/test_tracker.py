@@ -6,7 +6,7 @@ from samecar.video.detection.boxes import UNNAMED
 from samecar.video.frames import Frame
 from samecar.video.tracking import Tracker
 from samecar.video.tracking.motion import MotionGate
-from samecar.video.tracking.pace import Pace
+from samecar.video.tracking.sampling import FrameSampler
 from samecar.video.tracking.tracklet import Row, Tracklet
 from tests.video.roads import Car, frames, picture, stand_in
 
@@ -140,10 +140,10 @@ def test_the_gate_ignores_noise_and_exposure_but_not_a_dim_vehicle():
 
 @pytest.mark.parametrize(("rate", "speed", "looks"), [(None, 0, 50), (None, 6, 100), (8, 6, 80)])
 def test_the_rate_of_looks_follows_the_traffic_unless_it_is_fixed(rate, speed, looks):
-    pace, count = Pace(rate), 0
+    sampler, count = FrameSampler(rate), 0
     for seconds in np.arange(250) / 25:
-        if pace.is_due(seconds):
-            pace.looked(seconds, speed, has_newcomer=False)
+        if sampler.is_due(seconds):
+            sampler.looked(seconds, speed, has_newcomer=False)
             count += 1
     assert count == pytest.approx(looks, abs=1)
 

@@ -15,8 +15,8 @@ from samecar.video.track import Track
 from samecar.video.tracking.association import Association
 from samecar.video.tracking.joining import PROBATION, earlier_part, wait_for
 from samecar.video.tracking.motion import MotionGate
-from samecar.video.tracking.pace import Pace
 from samecar.video.tracking.region import Region
+from samecar.video.tracking.sampling import FrameSampler
 from samecar.video.tracking.screening import is_too_small, vehicle_class
 from samecar.video.tracking.tracklet import Row, Tracklet, rows_of
 
@@ -41,7 +41,7 @@ class Tracker:
     ) -> None:
         self._detector, self._camera, self._per_track = detector, camera, per_track
         self._region = None if region is None else Region.of(region)
-        self._pace, self._gate = Pace(rate), MotionGate(self._region)
+        self._sampler, self._gate = FrameSampler(rate), MotionGate(self._region)
         self._association = Association()
         self._found = Detections.empty()
         self._newcomers: list[Row] = []
@@ -53,7 +53,7 @@ class Tracker:
 
     def update(self, frame: Frame) -> list[Track]:
         """Take the next frame, and return the tracks that are now known to have ended."""
-        if not self._pace.is_due(frame.seconds):
+        if not self._sampler.is_due(frame.seconds):
             return []
         if self._gate.has_changed(frame):
             found = self._detector.detect(self._camera, frame)
@@ -117,7 +117,7 @@ class Tracker:
         speeds = (abs(centres(found.boxes - before)) / sizes).max(1) / np.maximum(elapsed, 1e-3)
         matters = (sizes.max(1) >= MIN_SIDE) & (found.scores >= CONFIDENT)
         self._newcomers = [rows[index] for index in np.flatnonzero(numbers < 0)]
-        self._pace.looked(
+        self._sampler.looked(
             frame.seconds, speeds[matters].max(initial=0), has_newcomer=(numbers[matters] < 0).any()
         )
 

@@ -11,7 +11,7 @@ _STEP = 0.6
 _JITTER = 0.005
 
 
-class Pace:
+class FrameSampler:
     """Chooses the frames to look at: `rate` a second, or as few as the traffic's speed allows."""
 
     def __init__(self, rate: float | None) -> None:
