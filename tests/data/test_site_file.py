@@ -68,7 +68,7 @@ def test_videos_need_not_exist_where_they_are_not_wanted(site):
         ("[cameras.a.1]", "if it has dots"),
         ('[cameras."a "]', "camera a twice"),
         ("[north]", r"like \[cameras.north\]"),
-        ("role = entry", "not TOML"),
+        ("role = entry", "not valid TOML"),
     ],
 )
 def test_mistakes_are_named(site, line, message):
