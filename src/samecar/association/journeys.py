@@ -54,9 +54,9 @@ def estimate_accuracy(vehicle: Ints, samples: Ints, start: Doubles) -> tuple[flo
     right = found = true = 0
     for sample in samples:
         one, other = legs(sample, start)
-        right += np.count_nonzero(sample[first] == sample[second])
-        found += np.count_nonzero(following[one] == other)
-        true += np.count_nonzero(~(start[other] - start[one] >= longest))
+        right += int(np.sum(sample[first] == sample[second]))
+        found += int(np.sum(following[one] == other))
+        true += int(np.sum(~(start[other] - start[one] >= longest)))
     linked = len(samples) * len(first)
     return 100 * right / linked if linked else 100.0, 100 * found / true if true else 100.0
 

@@ -69,7 +69,9 @@ def link_tracks(
         )
         return linked._replace(period=period)
 
-    labels, periods = np.empty((1 + SAMPLES, count), np.int32), []
+    # The answer, then each sample. A million tracks' labels are worth holding in 32 bits.
+    labels: np.ndarray = np.empty((1 + SAMPLES, count), np.int32)
+    periods = []
     threads = min(
         len(windows), int(os.getenv("OMP_NUM_THREADS") or os.cpu_count() or 1), _MOST_THREADS
     )

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -85,7 +86,7 @@ class Period:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Period":
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Period":
         lane, following = (arrays[name].astype(np.int64) for name in ("lane", "following"))
         return cls(
             normaliser=Normaliser(*(arrays[each.name][()] for each in fields(Normaliser))),

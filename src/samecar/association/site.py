@@ -17,7 +17,7 @@ class TransitTime(NamedTuple):
 
     origin: str
     destination: str
-    count: int
+    legs: int
     median_seconds: float
 
 
@@ -59,7 +59,7 @@ class Site:
             for key, count in zip(*map(np.ndarray.tolist, np.unique_counts(keys)), strict=True)
             for median in [np.median(seconds[keys == key])]
         ]
-        return sorted(found, key=lambda transit: -transit.count)
+        return sorted(found, key=lambda transit: -transit.legs)
 
     def to_bytes(self) -> bytes:
         """Write it as a NumPy archive, which needs no pickle to be read."""

@@ -119,7 +119,7 @@ def fit_transit(observed: Observed, lanes: int, folds: int) -> Transit:
 
     for_times = chance * np.take(_SKIPS_FOR_TIMES, skips)
     support = np.bincount(at[first] * lanes + at[second], weight * for_times, lanes**2)
-    link = (np.cumsum(support > 0.5) * (support > 0.5)).reshape(lanes, lanes)
+    link = np.where(support > 0.5, np.cumsum(support > 0.5), 0).reshape(lanes, lanes)
     links, of_pair = int(link.max()) + 1, link[at[first], at[second]]
 
     direct = skips == 0

@@ -75,7 +75,9 @@ class Auto(Method):
     def make_labeller(self, progress: float) -> PseudoLabeller:
         # The first round's clusters are too rough to bridge.
         bridges = self.settings.bridges and progress > 0
-        return replace(super().make_labeller(progress), bridges=bridges, journeys=self.settings.journeys)
+        return replace(
+            super().make_labeller(progress), bridges=bridges, journeys=self.settings.journeys
+        )
 
     def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
         return super().make_memory(embeddings, self.metadata.subdomains)
