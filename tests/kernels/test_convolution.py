@@ -56,9 +56,9 @@ def test_images_of_another_width_are_refused():
 def test_the_narrow_vectors_of_other_cpus_give_the_same(tmp_path):
     script = f"""
 import runpy
-from samecar.kernels.simd import LANES
+from samecar.kernels.simd import SIMD_WIDTH
 check = runpy.run_path({__file__!r})["test_it_equals_the_definition_at_any_scale"]
-check(64, 3, 1, 1), check(3, 7, 2, 1), print(LANES)
+check(64, 3, 1, 1), check(3, 7, 2, 1), print(SIMD_WIDTH)
 """
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", script], env=generic).split() == [b"16"]

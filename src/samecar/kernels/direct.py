@@ -3,13 +3,13 @@
 import numpy as np
 
 from samecar.arrays import Floats
-from samecar.kernels.quantising import Panels, Shorts, inlined, kernel, scale_for
-from samecar.kernels.simd import LANES, ROWS, full, load, maximum, multiply, store
+from samecar.kernels.quantising import Packed, Shorts, inlined, kernel, scale_for
+from samecar.kernels.simd import ROWS, SIMD_WIDTH, full, load, maximum, multiply, store
 
 
 @kernel
 def convolve(
-    images: Floats, weights: Panels, bias: Floats, shortcut: Floats, floor: float, out: Floats,
+    images: Floats, weights: Packed, bias: Floats, shortcut: Floats, floor: float, out: Floats,
     side: int, stride: int,
 ) -> None:  # fmt: skip
     """Set `out` to the convolution plus `bias` and `shortcut` (if not empty), at least `floor`."""
@@ -23,11 +23,11 @@ def convolve(
     for pixel, (n, y, x) in enumerate(np.ndindex(out.shape[:3])):
         starts[pixel] = (n * padded.shape[1] + y * stride) * pitch + x * stride * channels
         row_scales[pixel] = scales[n]
-    panels, form = weights.values, (side, 2 * weights.values.shape[2] // side, pitch)
-    for c in range(0, outputs, LANES):
-        offset, column_scales = c // LANES * panels[0].size, load(weights.scales, c)
+    packed, form = weights.values, (side, 2 * weights.values.shape[2] // side, pitch)
+    for c in range(0, outputs, SIMD_WIDTH):
+        offset, column_scales = c // SIMD_WIDTH * packed[0].size, load(weights.scales, c)
         for top in range(0, pixels, ROWS):
-            sums = multiply(padded, starts, top, panels, offset, form)
+            sums = multiply(padded, starts, top, packed, offset, form)
             for row in range(ROWS):
                 if top + row < pixels:
                     at = (top + row) * outputs + c
@@ -42,7 +42,7 @@ def _quantise(image: Floats, padded: Shorts, side: int) -> np.float32:
     """Round an image so that no patch is longer than twice `FULL_SCALE`, and return its scale."""
     (height, width, channels), longest = image.shape, np.float32(0)
     lines, into = image.reshape(height, -1), padded.reshape(len(padded), -1)
-    if channels < LANES:  # For colours, the largest value gives as good a bound, and sooner.
+    if channels < SIMD_WIDTH:  # For colours, the largest value gives as good a bound, and sooner.
         bits = image.reshape(-1).view(np.int32)
         largest = np.int32(0)
         for k in range(len(bits)):

@@ -4,7 +4,7 @@ import numpy as np
 
 from samecar.arrays import Floats, Pixels
 from samecar.kernels.quantising import empty, kernel
-from samecar.kernels.simd import LANES, full, load, maximum, store
+from samecar.kernels.simd import SIMD_WIDTH, full, load, maximum, store
 
 
 @kernel
@@ -26,7 +26,7 @@ def max_pool(images: Floats) -> Floats:
     count, height, width, channels = images.shape
     out = empty((count, (height + 1) // 2, (width + 1) // 2, channels))
     for pixel, (n, y, x) in enumerate(np.ndindex(out.shape[:3])):
-        for c in range(0, channels, LANES):
+        for c in range(0, channels, SIMD_WIDTH):
             most = full(0)
             for row in range(max(2 * y - 1, 0), min(2 * y + 2, height)):
                 for column in range(max(2 * x - 1, 0), min(2 * x + 2, width)):
@@ -43,7 +43,7 @@ def stripe_means(images: Floats, stripes: int, is_cubed: bool) -> Floats:
     out = np.empty((count, stripes, channels), np.float32)
     for n, stripe in np.ndindex(count, stripes):
         top, bottom = stripe * height // stripes, -(-(stripe + 1) * height // stripes)
-        for c in range(0, channels, LANES):
+        for c in range(0, channels, SIMD_WIDTH):
             sums = full(0)
             for pixel in range((n * height + top) * width, (n * height + bottom) * width):
                 value = load(images, pixel * channels + c)

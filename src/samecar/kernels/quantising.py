@@ -13,7 +13,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from samecar.arrays import Floats
-from samecar.kernels.simd import LANES
+from samecar.kernels.simd import SIMD_WIDTH
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Shorts = NDArray[np.int16]
@@ -33,13 +33,13 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-class Panels(NamedTuple):
-    """Matrices laid out for `simd.multiply`: a panel for each `LANES` of their columns."""
+class Packed(NamedTuple):
+    """Matrices laid out for `simd.multiply`: a block for each `SIMD_WIDTH` of their columns."""
 
     values: Shorts
-    """Panels x matrices x pairs of rows x `LANES` x 2."""
+    """Blocks x matrices x pairs of rows x `SIMD_WIDTH` x 2."""
     scales: Floats
-    """Panels x matrices x `LANES`."""
+    """Blocks x matrices x `SIMD_WIDTH`."""
 
 
 @inlined
@@ -56,32 +56,32 @@ def aligned(size: int, dtype: type) -> np.ndarray:
 
 
 @kernel
-def pack(columns: Floats, mixing: Floats) -> Panels:
+def pack(columns: Floats, mixing: Floats) -> Packed:
     """Quantise the matrices whose column c is `mixing @ columns[c]`. Their height must be even."""
     (count, parts, height), matrices = columns.shape, len(mixing)
-    shape = -(-count // LANES), matrices, height // 2, LANES
-    pairs = aligned(shape[0] * matrices * height // 2 * LANES, np.int32).reshape(shape)
-    scales = np.zeros((shape[0], matrices, LANES), np.float32)
-    column, rounded = np.empty(height, np.float32), np.zeros((LANES, height), np.int16)
-    for panel, matrix in np.ndindex(shape[:2]):
-        for lane in range(min(LANES, count - panel * LANES)):
+    shape = -(-count // SIMD_WIDTH), matrices, height // 2, SIMD_WIDTH
+    pairs = aligned(shape[0] * matrices * height // 2 * SIMD_WIDTH, np.int32).reshape(shape)
+    scales = np.zeros((shape[0], matrices, SIMD_WIDTH), np.float32)
+    column, rounded = np.empty(height, np.float32), np.zeros((SIMD_WIDTH, height), np.int16)
+    for block, matrix in np.ndindex(shape[:2]):
+        for element in range(min(SIMD_WIDTH, count - block * SIMD_WIDTH)):
             column[:] = 0
             for part in range(parts):
                 weight = mixing[matrix, part]
                 if weight != 0:
                     for k in range(height):
-                        column[k] += weight * columns[panel * LANES + lane, part, k]
+                        column[k] += weight * columns[block * SIMD_WIDTH + element, part, k]
             squares = np.float32(0)
             for k in range(height):
                 squares += column[k] * column[k]
-            scale = scales[panel, matrix, lane] = scale_for(squares)
+            scale = scales[block, matrix, element] = scale_for(squares)
             for k in range(height):
-                rounded[lane, k] = np.int32(np.rint(column[k] / scale))
+                rounded[element, k] = np.int32(np.rint(column[k] / scale))
         in_pairs = rounded.view(np.int32)
         for k in range(height // 2):
-            for lane in range(LANES):
-                pairs[panel, matrix, k, lane] = in_pairs[lane, k]
-    return Panels(pairs.view(np.int16), scales)
+            for element in range(SIMD_WIDTH):
+                pairs[block, matrix, k, element] = in_pairs[element, k]
+    return Packed(pairs.view(np.int16), scales)
 
 
 @kernel

@@ -16,12 +16,12 @@ from numba.core.registry import cpu_target
 intrinsic: Any = extending.intrinsic
 
 _TARGET = str(cpu_target.target_context.codegen().magic_tuple())
-LANES, ROWS = (32, 8) if "+avx512bw" in _TARGET else (16, 4)
+SIMD_WIDTH, ROWS = (32, 8) if "+avx512bw" in _TARGET else (16, 4)
 """The floats in a vector, and the number of rows whose sums fit in the registers at once."""
 
 _INT16, _INT32 = ir.IntType(16), ir.IntType(32)
-_FLOATS, _SUMS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT32, LANES)
-_PAIRS = ir.VectorType(_INT16, 2 * LANES)
+_FLOATS, _SUMS = ir.VectorType(ir.FloatType(), SIMD_WIDTH), ir.VectorType(_INT32, SIMD_WIDTH)
+_PAIRS = ir.VectorType(_INT16, 2 * SIMD_WIDTH)
 
 
 class _Vector(types.Type):
@@ -54,10 +54,10 @@ def _at(builder: Any, array: Any, offset: Any, kind: Any) -> Any:
 
 
 def _spread(builder: Any, value: Any) -> Any:
-    """Put a scalar in every lane. A vector stays as it is."""
+    """Put a scalar in every element. A vector stays as it is."""
     if isinstance(value.type, ir.VectorType):
         return value
-    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT32(0))
+    first = builder.insert_element(ir.VectorType(value.type, SIMD_WIDTH)(None), value, _INT32(0))
     return builder.shuffle_vector(first, first, _SUMS(None))
 
 
@@ -82,7 +82,7 @@ _arithmetic(operator.mul, "fmul")
 
 @intrinsic
 def full(_: Any, value: Any) -> Any:
-    """Return a vector with this number in each lane."""
+    """Return a vector with this number in each element."""
     return _emitting(_VECTOR(types.float32), _spread)
 
 
@@ -109,12 +109,12 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def store_pairs(_: Any, array: Any, offset: Any, even: Any, odd: Any) -> Any:
-    """Round two vectors into an int16 array, interleaved as in a panel."""
+    """Round two vectors into an int16 array, interleaved as in a block."""
 
     def emit(builder: Any, pointer: Any, offset: Any, *vectors: Any) -> None:
-        order = [lane // 2 + lane % 2 * LANES for lane in range(2 * LANES)]
+        order = [element // 2 + element % 2 * SIMD_WIDTH for element in range(2 * SIMD_WIDTH)]
         halves = (_rounded(builder, each) for each in vectors)
-        pairs = builder.shuffle_vector(*halves, ir.VectorType(_INT32, 2 * LANES)(order))
+        pairs = builder.shuffle_vector(*halves, ir.VectorType(_INT32, 2 * SIMD_WIDTH)(order))
         builder.store(pairs, _at(builder, pointer, offset, _PAIRS), align=2)
 
     return _emitting(types.none(array, types.intp, _VECTOR, _VECTOR), emit)
@@ -122,13 +122,13 @@ def store_pairs(_: Any, array: Any, offset: Any, even: Any, odd: Any) -> Any:
 
 def _rounded(builder: Any, vector: Any) -> Any:
     # Adding 1.5 x 2^23 leaves the rounded number in a float's lowest bits.
-    bits = builder.bitcast(builder.fadd(vector, _FLOATS([1.5 * 2**23] * LANES)), _SUMS)
-    return builder.trunc(bits, ir.VectorType(_INT16, LANES))
+    bits = builder.bitcast(builder.fadd(vector, _FLOATS([1.5 * 2**23] * SIMD_WIDTH)), _SUMS)
+    return builder.trunc(bits, ir.VectorType(_INT16, SIMD_WIDTH))
 
 
 @intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
-    """Return the larger in each lane, or `right` if either is NaN."""
+    """Return the larger in each element, or `right` if either is NaN."""
     return _emitting(
         _VECTOR(_VECTOR, _VECTOR), lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)
     )
@@ -136,11 +136,11 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
-    """Sum the lanes."""
+    """Sum the elements."""
 
     def emit(builder: Any, vector: Any) -> Any:
-        for shift in range(1, LANES.bit_length()):
-            partners = _SUMS([lane ^ (LANES >> shift) for lane in range(LANES)])
+        for shift in range(1, SIMD_WIDTH.bit_length()):
+            partners = _SUMS([element ^ (SIMD_WIDTH >> shift) for element in range(SIMD_WIDTH)])
             vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
         return builder.extract_element(vector, _INT32(0))
 
@@ -148,24 +148,26 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def multiply(_: Any, values: Any, starts: Any, top: Any, panel: Any, offset: Any, form: Any) -> Any:
-    """Multiply `ROWS` rows of int16 `values` by the panel at `offset`, and return their vectors.
+def multiply(
+    _: Any, values: Any, starts: Any, top: Any, packed: Any, offset: Any, form: Any
+) -> Any:
+    """Multiply `ROWS` rows of int16 `values` by the block at `offset`, and return their vectors.
 
     The rows begin at `starts[top:]`. `form` is (runs, length, pitch): a row is so many runs of
-    values, of an even length, that far apart. A panel holds `LANES` columns, two values of each at
-    a time, which LLVM turns into x86's pmaddwd or vpdpwssd.
+    values, of an even length, that far apart. A block holds `SIMD_WIDTH` columns, two values of
+    each at a time, which LLVM turns into x86's pmaddwd or vpdpwssd.
     """
 
     def emit(builder: Any, values: Any, starts: Any, top: Any, *rest: Any) -> Any:
-        panel, offset, form = rest
+        packed, offset, form = rest
         runs, length, pitch = cgutils.unpack_tuple(builder, form)
         places = (builder.gep(starts, [builder.add(top, top.type(i))]) for i in range(ROWS))
         rows = [builder.gep(values, [builder.load(place)]) for place in places]
         sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows]
-        columns = cgutils.alloca_once_value(builder, _at(builder, panel, offset, _PAIRS))
-        # The calls that share a panel each fetch a part of the next one.
-        part = builder.add(builder.urem(top, top.type(LANES)), top.type(LANES))
-        ahead = builder.gep(panel, [builder.add(offset, builder.mul(part, length))])
+        columns = cgutils.alloca_once_value(builder, _at(builder, packed, offset, _PAIRS))
+        # The calls that share a block each fetch a part of the next one.
+        part = builder.add(builder.urem(top, top.type(SIMD_WIDTH)), top.type(SIMD_WIDTH))
+        ahead = builder.gep(packed, [builder.add(offset, builder.mul(part, length))])
         with cgutils.for_range(builder, runs) as run:
             first = builder.mul(run.index, pitch)
             span = first, builder.add(first, length), first.type(2)
@@ -180,7 +182,7 @@ def multiply(_: Any, values: Any, starts: Any, top: Any, panel: Any, offset: Any
         vectors = [builder.sitofp(builder.load(each), _FLOATS) for each in sums]
         return cgutils.pack_array(builder, vectors)
 
-    arguments = values, starts, types.intp, panel, types.intp, types.UniTuple(types.intp, 3)
+    arguments = values, starts, types.intp, packed, types.intp, types.UniTuple(types.intp, 3)
     return _emitting(types.UniTuple(_VECTOR, ROWS)(*arguments), emit)
 
 
@@ -192,7 +194,7 @@ def _prefetch(builder: Any, pointer: Any) -> None:
 
 
 def _pair_products(builder: Any, left: Any, right: Any) -> Any:
-    wide = ir.VectorType(_INT32, 2 * LANES)
+    wide = ir.VectorType(_INT32, 2 * SIMD_WIDTH)
     products = builder.mul(builder.sext(left, wide), builder.sext(right, wide))
-    halves = (_SUMS(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+    halves = (_SUMS(list(range(first, 2 * SIMD_WIDTH, 2))) for first in (0, 1))
     return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from samecar.arrays import Floats, Ints
-from samecar.kernels.quantising import Panels, Shorts, aligned, inlined, kernel, scale_for
-from samecar.kernels.simd import LANES, ROWS, full, load, maximum, multiply, store, total
+from samecar.kernels.quantising import Packed, Shorts, aligned, inlined, kernel, scale_for
+from samecar.kernels.simd import ROWS, SIMD_WIDTH, full, load, maximum, multiply, store, total
 
 # These interpolation points lose less to rounding than the usual 1 and 2.
 A, B = 0.625, 1.5
@@ -27,32 +27,32 @@ _GROUP = 32
 
 @kernel
 def convolve(
-    images: Floats, weights: Panels, bias: Floats, shortcut: Floats, floor: float, out: Floats
+    images: Floats, weights: Packed, bias: Floats, shortcut: Floats, floor: float, out: Floats
 ) -> None:
     """Set `out` to the convolution plus `bias` and `shortcut` (if not empty), at least `floor`."""
     channels, corners = images.shape[3], tile_corners(images)
-    # The spare lanes keep the 36 places from all falling in the same sets of the cache.
-    pitch = _GROUP * channels + LANES
+    # The spare elements keep the 36 places from all falling in the same sets of the cache.
+    pitch = _GROUP * channels + SIMD_WIDTH
     tiles, scales = aligned(36 * pitch, np.int16), np.empty((_GROUP, 36), np.float32)
     starts = np.array([p * pitch + t * channels for p in range(36) for t in range(_GROUP)])
-    products = aligned(_GROUP * 37 * LANES, np.float32)
+    products = aligned(_GROUP * 37 * SIMD_WIDTH, np.float32)
     scratch = aligned(36 * channels, np.float32)
-    panels, form = weights.values, (1, channels, 0)
+    packed, form = weights.values, (1, channels, 0)
     for first in range(0, len(corners), _GROUP):
         group = corners[first : first + _GROUP]
         for tile in range(len(group)):
             transform_window(images, group, tile, 0, channels, False, scratch, 0)
             _quantise(scratch, channels, tiles, starts, scales, tile)
-        for c in range(0, out.shape[3], LANES):
+        for c in range(0, out.shape[3], SIMD_WIDTH):
             for place in range(36):
-                matrix = c // LANES * 36 + place
-                column_scales = load(weights.scales, matrix * LANES)
+                matrix = c // SIMD_WIDTH * 36 + place
+                column_scales = load(weights.scales, matrix * SIMD_WIDTH)
                 for top in range(0, len(group), ROWS):
-                    offset = matrix * channels * LANES
-                    sums = multiply(tiles, starts, place * _GROUP + top, panels, offset, form)
+                    offset = matrix * channels * SIMD_WIDTH
+                    sums = multiply(tiles, starts, place * _GROUP + top, packed, offset, form)
                     for row in range(ROWS):
                         product = scales[top + row, place] * sums[row] * column_scales
-                        store(products, ((top + row) * 37 + place) * LANES, product)
+                        store(products, ((top + row) * 37 + place) * SIMD_WIDTH, product)
             for tile in range(len(group)):
                 _transform_products(products, group, tile, c, load(bias, c), shortcut, floor, out)
 
@@ -75,7 +75,7 @@ def transform_window(
     line = width * channels
     for j in range(6):
         rows = height - top if 0 <= left + j < width else 0
-        for c in range(0, count, LANES):
+        for c in range(0, count, SIMD_WIDTH):
             at = (n * height + top) * line + (left + j) * channels + first + c
             pixels = (
                 load(images, at) if top >= 0 and rows > 0 else full(0),
@@ -89,7 +89,7 @@ def transform_window(
             for i in range(6):
                 store(out, start + (6 * i + j) * count + c, column[i])
     for i in range(6):
-        for at in range(start + 6 * i * count, start + (6 * i + 1) * count, LANES):
+        for at in range(start + 6 * i * count, start + (6 * i + 1) * count, SIMD_WIDTH):
             values = _six(out, at, count)
             row = _backward(values) if is_gradient else _forward(values)
             for j in range(6):
@@ -102,12 +102,12 @@ def _quantise(
 ) -> None:
     for place in range(36):
         squares = full(0)
-        for c in range(place * channels, (place + 1) * channels, LANES):
+        for c in range(place * channels, (place + 1) * channels, SIMD_WIDTH):
             squares = squares + load(scratch, c) * load(scratch, c)
         scales[tile, place] = scale_for(total(squares))
     for place in range(36):
         start, inverse = starts[place * _GROUP + tile], np.float32(1) / scales[tile, place]
-        for c in range(0, channels, LANES):
+        for c in range(0, channels, SIMD_WIDTH):
             store(tiles, start + c, inverse * load(scratch, place * channels + c))
 
 
@@ -116,16 +116,16 @@ def _transform_products(
     products: Floats, corners: Ints, tile: int, c: int,
     bias: Any, shortcut: Floats, floor: float, out: Floats,
 ) -> None:  # fmt: skip
-    """Write a tile's pixels, for the `LANES` channels from `c`."""
+    """Write a tile's pixels, for the `SIMD_WIDTH` channels from `c`."""
     _, height, width, channels = out.shape
     n, top, left = corners[tile, 0], 4 * corners[tile, 1], 4 * corners[tile, 2]
-    first = tile * 37 * LANES
+    first = tile * 37 * SIMD_WIDTH
     for j in range(6):
-        column = _inverse(_six(products, first + j * LANES, 6 * LANES))
+        column = _inverse(_six(products, first + j * SIMD_WIDTH, 6 * SIMD_WIDTH))
         for i in range(4):
-            store(products, first + (6 * i + j) * LANES, column[i])
+            store(products, first + (6 * i + j) * SIMD_WIDTH, column[i])
     for i in range(min(4, height - top)):
-        row = _inverse(_six(products, first + 6 * i * LANES, LANES))
+        row = _inverse(_six(products, first + 6 * i * SIMD_WIDTH, SIMD_WIDTH))
         for j in range(4):
             if left + j < width:
                 at, result = ((n * height + top + i) * width + left + j) * channels + c, row[j]

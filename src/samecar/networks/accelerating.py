@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from samecar.arrays import Floats
 from samecar.kernels.convolution import Convolution
-from samecar.kernels.quantising import Panels
-from samecar.kernels.simd import LANES
+from samecar.kernels.quantising import Packed
+from samecar.kernels.simd import SIMD_WIDTH
 from samecar.kernels.weight_gradient import correlate, transform
 from samecar.networks.fused_resnet import FusedResNet
 from samecar.networks.openmp import in_parallel
@@ -36,7 +36,7 @@ def _gains(layer: nn.Conv2d) -> bool:
     return (
         (layer.kernel_size, layer.stride) == ((side, side), (stride, stride))
         and (side % 2, layer.padding) == (1, (side // 2, side // 2))
-        and (layer.dilation, layer.groups, layer.out_channels % LANES) == ((1, 1), 1, 0)
+        and (layer.dilation, layer.groups, layer.out_channels % SIMD_WIDTH) == ((1, 1), 1, 0)
         and layer.padding_mode == "zeros"
     )
 
@@ -89,7 +89,7 @@ class _Convolve(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (images, weight), (of_images, of_weight, _) = ctx.saved_tensors, ctx.needs_input_grad
-        is_winograd = (weight.shape[2], ctx.stride, weight.shape[1] % LANES) == (3, 1, 0)
+        is_winograd = (weight.shape[2], ctx.stride, weight.shape[1] % SIMD_WIDTH) == (3, 1, 0)
         # Only PyTorch's own gradients can be differentiated again, as the meta step does.
         if not is_winograd or torch.is_grad_enabled():
             tensors = (each.to(ctx.dtype) for each in (gradient, images, weight))
@@ -114,11 +114,11 @@ def _convolve(images: Tensor, weight: Tensor, stride: int) -> Tensor:
 
 
 def _weight_gradient(images: Floats, gradient: Floats) -> Tensor:
-    def panels(values: Floats) -> list[Panels]:
-        starts = range(0, values.shape[3], LANES)
+    def packed(values: Floats) -> list[Packed]:
+        starts = range(0, values.shape[3], SIMD_WIDTH)
         return in_parallel(lambda c: transform(values, c, values is gradient), starts)
 
-    rows, columns = panels(gradient), panels(images)
+    rows, columns = packed(gradient), packed(images)
     out = torch.empty(gradient.shape[3], 3, 3, images.shape[3])
     taps, blocks = out.flatten(1, 2).numpy(), product(range(len(rows)), range(len(columns)))
     in_parallel(lambda at: correlate(rows[at[0]], columns[at[1]], taps, *at), blocks)
