@@ -29,7 +29,7 @@ Stream = Annotated[
 ]
 MaxGap = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="A longer leap in timestamps is a clock reset, no pause."),
+    typer.Option(metavar="SECONDS", help="A longer leap in timestamps is a clock reset."),
 ]
 
 

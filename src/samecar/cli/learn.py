@@ -14,7 +14,7 @@ Minutes = Annotated[float | None, typer.Option(help="Fit the whole run into this
 Source = Annotated[
     Path | None, typer.Option(metavar="DATA", help="Labelled crops to pre-train on.")
 ]
-SourcePattern = Annotated[str | None, typer.Option(help="The layout of --source.")]
+SourcePattern = Annotated[str | None, typer.Option(help="The layout of the source crops.")]
 Start = Annotated[
     str | None, typer.Option("--from", metavar="MODEL", help="Start from this model.")
 ]

@@ -206,7 +206,8 @@ def lines(row, frames=range(5, 56, 5)):
 def test_boxes_that_miss_are_refused_with_the_option_that_mends_them(
     read, video, row, option, value
 ):
-    with pytest.raises(InputError, match=f"fit better with --{option} {value}"):
+    advice = "WIDTHxHEIGHT" if option == "scale" else value
+    with pytest.raises(InputError, match=f"fit better with --{option} {advice}"):
         list(replay(read(lines(row)), video, video.frames(), 5))
     (track,) = replay(read(lines(row), **{option: value}), video, video.frames(), 5)
     assert all(shot.box == box_at(shot.frame) for shot in track.shots)

@@ -83,8 +83,8 @@ class AlignmentCheck:
             best = self._others[int(np.argmax(fits))]
             raise InputError(
                 f"{self._boxes.path}: its boxes miss what moves in the video, and fit better with "
-                f"{best.option}. Give that option the value that suits how the tracker was run, "
-                f"or add {best.confirmation} if the boxes are right as they are."
+                f"{best.option}. If its columns are in another order, give it a header. If the "
+                f"boxes are right as they are, add {best.confirmation}."
             )
         if given < _POOR_FIT:
             say(
@@ -115,19 +115,18 @@ def _other_readings(given: _Reading, boxes: TrackedBoxes, video: Video) -> Itera
             yield _Reading("--format corners", "--format mot", frames, np.hstack([near, extent]))
     if boxes.options.scale is None:
         reach = np.quantile(boxes.corners[:, 2:], 0.95, axis=0)
-        scales = {f"{factor}": np.array([factor, factor]) for factor in _FACTORS}
-        scales |= {f"{w}x{h}": np.divide(video.size, (w, h)) for w, h in _USUAL_SIZES}
-        for name, factors in scales.items():
+        # Near sizes fit about as well as the true one, so none is named.
+        option = "--scale WIDTHxHEIGHT, the size of the picture that the tracker saw"
+        scales = [np.full(2, factor) for factor in _FACTORS]
+        for factors in scales + [np.divide(video.size, size) for size in _USUAL_SIZES]:
             if (reach * factors <= np.multiply(video.size, 1.05)).all():
-                yield _Reading(
-                    f"--scale {name}", "--scale 1", frames, corners * np.tile(factors, 2)
-                )
+                yield _Reading(option, "--scale 1", frames, corners * np.tile(factors, 2))
     if boxes.options.stride is None:
         # A file that counts from 0 has been moved on by one frame, so it may reach one stride more.
         most = min(_MOST_STRIDE, video.frame_count // max(boxes.frames[-1] - 1, 1))
         for stride in range(2, most + 1):
             strided = np.minimum(frames * stride, video.frame_count)
-            yield _Reading(f"--stride {stride}", "--stride 1", strided, corners)
+            yield _Reading(f"--stride {stride}, or one near that", "--stride 1", strided, corners)
 
 
 def _spread(values: Ints, count: int) -> Ints:

@@ -42,7 +42,8 @@ class TrackedBoxes:
         if self.frames[-1] > video.frame_count:
             raise InputError(
                 f"{self.path} goes on to frame {self.frames[-1]:,}, and {video.path} has "
-                f"{video.frame_count:,} frames. Is it for another video? If not, see --first-frame."
+                f"{video.frame_count:,} frames. Is it for another video, or is this one cut "
+                "off? If neither, see --first-frame."
             )
         near, far, size = self.corners[:, :2], self.corners[:, 2:], video.size
         could_be_corners = ((far - near > near) & (far - near <= size)).all()
