@@ -48,7 +48,12 @@ def test_probabilities_are_calibrated_and_strangers_rarely_match():
     chances = np.array([search(tracks.take([row])) for row in queries])
     is_same = truth[queries, None] == truth[kept]
     assert (chances[~is_same.any(1)].max(1) >= 0.5).mean() < 0.1
-    assert is_same[np.arange(len(queries)), chances.argmax(1)][is_same.any(1)].mean() > 0.85
+    cosines = tracks.embedding[queries] @ tracks.embedding[kept].T
+    ours, by_cosine = (
+        is_same[np.arange(len(queries)), each.argmax(1)][is_same.any(1)].mean()
+        for each in (chances, cosines)
+    )
+    assert ours > max(0.75, by_cosine + 0.2)
     assert ((chances >= 0.5) & is_same)[is_same.any(1)].any(1).mean() > 0.6
     shown = chances > 0.02
     errors = np.bincount((10 * chances[shown]).astype(int), (chances - is_same)[shown])

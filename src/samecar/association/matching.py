@@ -19,8 +19,9 @@ from samecar.association.rules import make_rules
 from samecar.association.site import Site
 from samecar.data.tracks import Tracks
 
-_STRANGER_ODDS = 0.5
-"""The prior odds that a query's vehicle is not in the gallery."""
+_STRANGER_ODDS, _STRANGER_ODDS_ON_SITE = 0.5, 0.3
+"""The prior odds that a query's vehicle is not in the gallery. They are lower if it passed one of
+the cameras while they recorded."""
 
 # The odds that a vehicle is another, however like the query it looks.
 _TWINS = 0.15
@@ -86,15 +87,16 @@ class _Comparison:
         odds = by_look * sizes / all_tracks * np.where(self._has(is_own_camera), revisit, 1)
         if camera < 0 and len(self.period.cameras) > 1:
             odds *= _MAY_BE_OWN_CAMERA
-        twins, (first, last) = _TWINS * odds, self.period.span
+        twins, stranger, (first, last) = _TWINS * odds, _STRANGER_ODDS, self.period.span
         if self.period.is_dated and camera >= 0 and first - _REACH < time < last + _REACH:
             by_time = shares @ [self._by_time(lane) for lane in lanes]
             # The query may be another frame of a stored track.
             is_during = np.abs(time - time.clip(self.start, self.end)) <= _SAME_PASSAGE_SECONDS
             by_time += _SAME_PASSAGE * self._has(is_own_camera & is_during) * by_look
             odds = _TIME_MISLEADS * odds + (1 - _TIME_MISLEADS) * by_time
+            stranger = _STRANGER_ODDS_ON_SITE
         sample = self.offsets[:-1] // count
-        chance = odds / (_STRANGER_ODDS + np.bincount(sample, odds + twins)[sample])
+        chance = odds / (stranger + np.bincount(sample, odds + twins)[sample])
         return np.bincount(self.order[self.members], chance.repeat(sizes), count) / (sample[-1] + 1)
 
     def _has(self, flags: Mask) -> Mask:
