@@ -14,6 +14,8 @@ ENTRY, EXIT = 1, 2
 _BROKEN_TRACK_SECONDS = 60.0
 # More than any evidence against, so only another rule can keep a confirmed pair apart.
 _CONFIRMED = 1000.0
+# A look-alike just behind is far commoner than a vehicle that passes one camera twice in a minute.
+_TURNING_BACK = -4.0
 
 
 class Rules(NamedTuple):
@@ -120,8 +122,16 @@ def _keeps_roles(rules: Rules, journey: Ints, length: int) -> bool:
 
 
 @inlined
+def _turns_back(rules: Rules, one: int, other: int) -> bool:
+    """Whether two whole passages are on one camera and close in time. Lone crops often are."""
+    is_soon = rules.start[other] - rules.end[one] < _BROKEN_TRACK_SECONDS
+    are_whole = rules.end[one] > rules.start[one] and rules.end[other] > rules.start[other]
+    return is_soon and are_whole and rules.camera[one] == rules.camera[other] >= 0
+
+
+@inlined
 def log_prior(rules: Rules, journey: Ints, length: int) -> float:
-    """Return minus infinity for an impossible journey, and a reward for each confirmed pair."""
+    """Return minus infinity for an impossible journey, and else what is known for or against it."""
     if len(rules.route_offsets) and not _follows_routes(rules, journey, length):
         return -np.inf
     if not _keeps_roles(rules, journey, length):
@@ -130,6 +140,7 @@ def log_prior(rules: Rules, journey: Ints, length: int) -> float:
     for place in range(1, length):
         track = journey[place]
         camera, start, confirmed = rules.camera[track], rules.start[track], rules.confirmed[track]
+        total += _TURNING_BACK * _turns_back(rules, journey[place - 1], track)
         for before in range(place):
             earlier = journey[before]
             if camera >= 0 and rules.camera[earlier] == camera and start <= rules.end[earlier]:
