@@ -18,6 +18,7 @@ from samecar.association.chain import Chain
 from samecar.association.consensus import consensus
 from samecar.association.constraints import Constraints
 from samecar.association.discovery import discover_links
+from samecar.association.journeys import legs
 from samecar.association.lanes import arrival_rates, lane_mates, lane_table, lanes_of, road_axes
 from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
 from samecar.association.looks_alone import LooksAlone
@@ -120,7 +121,7 @@ class _Learner:
     def run(self) -> tuple[Ints, Ints]:
         """Return, for each sample, each track's label and its successor."""
         samples = []
-        next_in_lane, look_alikes = _next_in_lane(self.scene.lane), find_look_alikes(self.scene)
+        next_in_lane, look_alikes = _next_in_lane(self.scene), find_look_alikes(self.scene)
         for round in range(_ROUNDS + SAMPLES):
             if round % _ROUNDS_A_SEARCH == 0 and (round <= _ROUNDS or not self._is_large):
                 found = [find_candidates(self.scene, chain) for chain in self._chains]
@@ -197,8 +198,8 @@ def _time_tells(
     return bool(np.abs(apart).max() * np.sqrt(len(gaps)) > _SURELY_APART)
 
 
-def _next_in_lane(lane: Ints) -> Ints:
-    order, following = np.argsort(lane, kind="stable"), np.full(len(lane), -1)
-    is_same = lane[order[1:]] == lane[order[:-1]]
-    following[order[:-1][is_same]] = order[1:][is_same]
+def _next_in_lane(scene: Scene) -> Ints:
+    earlier, later = legs(scene.lane, scene.start)
+    following = np.full(len(scene.lane), -1)
+    following[earlier] = later
     return following

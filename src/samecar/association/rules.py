@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from samecar.arrays import Doubles, Ints
 from samecar.association.compiling import inlined, inner
 from samecar.association.constraints import Constraints
+from samecar.association.journeys import legs
 
 ENTRY, EXIT = 1, 2
 _BROKEN_TRACK_SECONDS = 60.0
@@ -57,9 +58,8 @@ def make_rules(
     if len(same := np.reshape(constraints.same, (-1, 2))):
         graph = coo_array((np.ones(len(same)), tuple(same.T)), (count, count))
         known = connected_components(graph, directed=False)[1]
-        order = np.argsort(known, kind="stable")
-        follows = known[order[1:]] == known[order[:-1]]
-        confirmed[order[1:][follows]] = order[:-1][follows]
+        earlier, later = legs(known, np.arange(float(count)))
+        confirmed[later] = earlier
     different = np.sort(np.array(constraints.different, np.int64).reshape(-1, 2), axis=1)
     different = different[np.argsort(different[:, 1])]
     return Rules(
