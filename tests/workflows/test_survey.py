@@ -107,7 +107,7 @@ def test_with_too_few_tracks_the_model_is_not_adapted_until_there_are_more(
 ):
     out = tmp_path / "out"
     first = survey(videos, out, settings=SMALL).gallery.model.fingerprint
-    assert "Adapting needs 40 tracks, and there are 2" in capsys.readouterr().err
+    assert "Adapting needs 40 tracks, and the videos have 2" in capsys.readouterr().err
     assert counts(out) == {"north": 1, "south": 1}
 
     adapted = load(small_model).with_head(0.3, None)
@@ -150,10 +150,10 @@ def test_videos_with_no_vehicles_get_a_plain_word(samecar_cli, videos, tmp_path,
 
 def test_crops_with_no_track_file_writes_tracks_that_read_back(samecar_cli, videos, tmp_path):
     command = "crops", videos / "south/20250314_080010.mp4", "--camera", "south", "--out"
-    assert "of 1 tracks" in samecar_cli(*command, tmp_path / "found").stdout
+    assert "of 1 track" in samecar_cli(*command, tmp_path / "found").stdout
     (mot,) = tmp_path.glob("found/south/*/tracks.txt")
     rows = [[float(cell) for cell in line.split(",")] for line in mot.read_text().split()]
     assert len(rows) > 50
     assert all(row[2:6] == pytest.approx([2 * row[0] + 8, 30, 32, 20], abs=1.5) for row in rows)
-    assert "of 1 tracks" in samecar_cli(*command, tmp_path / "given", "--tracks", mot).stdout
+    assert "of 1 track" in samecar_cli(*command, tmp_path / "given", "--tracks", mot).stdout
     assert "of 0 tracks" in samecar_cli(*command, tmp_path / "off", "--region", "0,70,99,96").stdout

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from samecar.data.crops import Skipped
 from samecar.errors import InputError, some
 from samecar.progress import say
+from samecar.wording import plural
 
 _A_FEW = 20
 
@@ -28,6 +29,6 @@ def refuse_too_many(source: object, unreadable: Sequence[Skipped], total: int) -
     """Stop if most images are bad, or more than a few and over a tenth."""
     if len(unreadable) > min(total / 2, max(_A_FEW, total / 10)):
         raise InputError(
-            f"{source}: too many of its {total:,} images cannot be read. "
+            f"{source}: too many of its {plural(total, 'image')} cannot be read. "
             f"{'; '.join(summarise(unreadable))}. Repair or remove them."
         )

@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 from samecar.data.names import clean_name
 from samecar.errors import InputError, some
 from samecar.storage import read_text, replacing
+from samecar.wording import plural
 
 MAX_BYTES = 2 * 10**9
 MAX_ROWS = 20_000_000
@@ -167,7 +168,7 @@ def _body(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[int, 
     for line, cells in _rows(path, lines, header.line, header.delimiter):
         if len(cells) > width and "".join(cells[width:]).strip():
             raise InputError(
-                f"{path}, line {line} has {len(cells)} cells, and the header {width}. "
+                f"{path}, line {line} has {plural(len(cells), 'cell')}, and the header {width}. "
                 f"Put quotes round a value that contains {header.delimiter!r}."
             )
         cells += [""] * (width - len(cells))

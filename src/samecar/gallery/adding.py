@@ -32,6 +32,7 @@ from samecar.gallery.linking import catch_up
 from samecar.gallery.pictures import picture_id, to_thumbnail
 from samecar.gallery.removing import finish_erasing
 from samecar.progress import say, with_progress
+from samecar.wording import plural
 
 BATCH = 256
 
@@ -88,7 +89,7 @@ def add_crops(folder: GalleryFolder, crops: Crops) -> tuple[int, int]:
     if again := outcomes["seen again"]:
         say(f"Kept as further sightings of the same pixels, at another camera or time: {again:,}.")
     if corrected := outcomes["corrected"]:
-        say(f"Corrected the path, camera, track, time or other facts of {corrected:,} crops.")
+        say(f"Corrected the path, camera, time or other facts of {plural(corrected, 'crop')}.")
     return added, outcomes.total() - added
 
 

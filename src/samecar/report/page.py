@@ -10,7 +10,6 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from samecar.engine.state import duration
 from samecar.errors import some
 from samecar.report import charts, probes, strips
 from samecar.report.cameras import Ranking, rank_cameras
@@ -18,6 +17,7 @@ from samecar.report.findings import Findings
 from samecar.report.wording import Summary
 from samecar.settings import flatten
 from samecar.storage import replacing
+from samecar.wording import plural, rough_duration
 
 # Each of the images in the pairs is embedded four times.
 _IMAGES_WITH_LABELS, _IMAGES_WITHOUT_LABELS = 3000, 96
@@ -28,8 +28,8 @@ def write_report(findings: Findings, summary: Summary, path: Path) -> None:
     templates = Environment(
         loader=PackageLoader("samecar.report"), autoescape=True, undefined=StrictUndefined
     )
-    templates.filters |= {"inline": _inline, "duration": duration, "some": some}
-    templates.filters |= {"number": "{:,}".format, "strips": strips.picture_strips}
+    templates.filters |= {"inline": _inline, "duration": rough_duration, "plural": plural}
+    templates.filters |= {"some": some, "number": "{:,}".format, "strips": strips.picture_strips}
     templates.globals["canvas"] = charts
     target, held_out = findings.target, findings.hold_out.groups
     queries = np.array([rows[0] for rows in held_out] or range(len(target.images)))

@@ -10,6 +10,7 @@ from samecar.arrays import Floats, Ints
 from samecar.data.groups import members
 from samecar.data.subset import Subset
 from samecar.report.findings import Comparison
+from samecar.wording import plural
 
 _CLUSTERS_SHOWN, _QUERIES_SHOWN, _TOP = 6, 5, 10
 
@@ -44,7 +45,7 @@ def cluster_strips(
         # From the most central image to the least, so that an outlier shows at the end.
         rows = rows[np.argsort(-embeddings[rows] @ embeddings[rows].mean(0))]
         shown = rows[np.linspace(0, len(rows) - 1, min(len(rows), _TOP + 1)).astype(int)]
-        return Strip(f"{len(rows):,} crops", [_tile(images, row) for row in shown])
+        return Strip(plural(len(rows), "crop"), [_tile(images, row) for row in shown])
 
     typical, doubtful = ordered[middle : middle + count], ordered[:count]
     return [strip(rows) for rows in typical], [strip(rows) for rows in doubtful]

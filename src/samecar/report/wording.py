@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from samecar.evaluation.hold_out import FEWEST_GROUPS
 from samecar.report.commands import Invocation, Step
 from samecar.report.findings import Findings, Monitored
+from samecar.wording import plural
 
 Outcome = Literal["better", "no better", "cannot tell"]
 
@@ -47,14 +48,16 @@ def summarise(findings: Findings, invocation: Invocation, start: Path) -> Summar
     if findings.monitored:
         outcome, headline, reason = _from_true_scores(findings.monitored)
         reasons = [reason, *reasons] if validation.groups else [reason]
-    return Summary(outcome, headline, reasons, _next_steps(outcome, findings, invocation, start))
+    steps = _next_steps(outcome, findings, invocation, start) if invocation.advise else []
+    return Summary(outcome, headline, reasons, steps)
 
 
 def _from_true_scores(monitored: Monitored) -> tuple[Outcome, str, str]:
     before, after = monitored.before, monitored.after
     reason = (
-        f"On {after.queries:,} labelled queries, mAP went from {before.mAP:.1f} to "
-        f"{after.mAP:.1f}, and Rank-1 from {before.rank1:.1f} to {after.rank1:.1f}."
+        f"On {plural(after.queries, 'labelled query', 'labelled queries')}, mAP went from "
+        f"{before.mAP:.1f} to {after.mAP:.1f}, and Rank-1 from {before.rank1:.1f} to "
+        f"{after.rank1:.1f}."
     )
     if after.mAP - before.mAP >= _SMALL_GAIN:
         return "better", "The new model is better on your labelled crops.", reason

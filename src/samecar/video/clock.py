@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from samecar.wording import plural
+
 _MAX_REORDER = 32
 """No codec holds a frame back for more packets than this."""
 _TICK = 0.001
@@ -83,7 +85,7 @@ class Clock:
         """What a user should know about the frames so far."""
         remarks = []
         if self.damaged:
-            remarks.append(f"skipped {self.damaged:,} damaged frame{'s' * (self.damaged > 1)}.")
+            remarks.append(f"skipped {plural(self.damaged, 'damaged frame')}.")
         if self.resets:
             remarks.append(
                 f"its clock jumps {'once' if self.resets == 1 else f'{self.resets:,} times'}, and "

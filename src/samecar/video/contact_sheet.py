@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from samecar.arrays import Doubles
 from samecar.video.frames import Frame
 from samecar.video.track import Track
+from samecar.wording import plural
 
 _MOST_TRACKS = 64
 _COLUMNS, _TILES = 4, 3
@@ -61,8 +62,9 @@ class ContactSheet:
         corner = (_WIDTH - scene.width) // 2, 3 * _MARGIN
         sheet.paste(scene, corner)
         draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
-        shown = f"{len(self._strips)} of {self._tracks:,} tracks. A dot marks where each ends."
-        draw.text((_MARGIN, _MARGIN), f"{self._title}: {shown}", _INK, font)
+        shown = f"{len(self._strips)} of {plural(self._tracks, 'track')}"
+        heading = f"{self._title}: {shown}. A dot marks where each ends."
+        draw.text((_MARGIN, _MARGIN), heading, _INK, font)
         for place, strip in enumerate(sorted(self._strips, key=lambda strip: strip.start)):
             ink = tuple(round(255 * c) for c in colorsys.hsv_to_rgb(place * 0.382 % 1, 0.6, 1))
             points = (strip.path * self._scale).clip(0, scene.size) + corner

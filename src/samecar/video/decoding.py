@@ -8,6 +8,7 @@ from typing import TypeAlias
 from samecar.errors import InputError, needs_extra
 from samecar.video.clock import Clock
 from samecar.video.frames import Frame, Geometry
+from samecar.wording import plural
 
 with needs_extra("video"):
     import av
@@ -34,7 +35,7 @@ def choose_stream(container: InputContainer, number: int | None, name: str) -> a
             f"{place} is {stream.width} x {stream.height}, {stream.codec_context.name}"
             for place, stream in enumerate(streams)
         )
-        count = "one video stream" if len(streams) == 1 else f"{len(streams)} video streams"
+        count = plural(len(streams), "video stream")
         raise InputError(f"{name} has {count}. Choose with --stream: {choices}.")
     return streams[number]
 

@@ -20,6 +20,7 @@ from samecar.video.decoding import (
     has_timestamps,
 )
 from samecar.video.frames import Frame
+from samecar.wording import plural
 
 with needs_extra("video"):
     import av
@@ -123,7 +124,7 @@ class LiveStream:
             seconds = now = time.time() - self.start
             if previous is None and self.received:
                 gap = max(0, now - self._latest)
-                say(f"{self._name}: the stream is back after {gap:.0f} seconds.")
+                say(f"{self._name}: the stream is back after {plural(gap, 'second')}.")
             if previous is not None and is_stamped:
                 # Timestamps give the spacing, free of the network's jitter. They are steered
                 # gently towards our clock, so that the camera's cannot drift from it.

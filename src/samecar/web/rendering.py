@@ -12,13 +12,14 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from samecar.web import wording
 from samecar.web.inputs import MAX_IMAGES, MAX_TOP
 from samecar.web.uploads import MAX_BYTES
+from samecar.wording import plural
 
 _templates = Environment(
     loader=PackageLoader("samecar.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _templates.filters |= {
     "duration": wording.duration,
-    "many": wording.many,
+    "plural": plural,
     "likelihood": wording.likelihood,
     "percent": wording.percent,
 }

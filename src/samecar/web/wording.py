@@ -25,8 +25,3 @@ def duration(length: float) -> str:
     parts = [(days, "d"), (hours, "h"), (minutes, "min"), (seconds, "s")]
     first = next((place for place, (count, _) in enumerate(parts) if count), 3)
     return " ".join(f"{count} {unit}" for count, unit in parts[first : first + 2] if count) or "0 s"
-
-
-def many(count: int, noun: str) -> str:
-    """Say "1 track" or "1,200 tracks"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"

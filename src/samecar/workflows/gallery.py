@@ -18,6 +18,7 @@ from samecar.gallery import Gallery, Link, Verdict
 from samecar.gallery.routes import misfits
 from samecar.outputs import check_output
 from samecar.progress import say
+from samecar.wording import plural
 from samecar.workflows.processes import processes
 
 _UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -60,7 +61,7 @@ def index(
     counts = gallery.add_crops(crops.take(np.arange(len(crops))[team.share(len(crops))]))
     added, present = team.concatenate(np.array([counts])).sum(axis=0).tolist()
     if lost := len(crops) - added - present:
-        say(f"{lost:,} of the {len(crops):,} images were skipped.")
+        say(f"Skipped {lost:,} of the {plural(len(crops), 'image')}.")
     return gallery, added, present
 
 

@@ -21,6 +21,7 @@ from samecar.viewpoint.boxes import read_boxes
 from samecar.viewpoint.detector import fingerprint
 from samecar.viewpoint.drawing import draw_parts
 from samecar.viewpoint.labels import Viewpoints, label_viewpoints
+from samecar.wording import plural
 
 _COLUMNS = ("path", "angle", "orientation", "yaw", "view")
 _PICTURES_A_ROW, _CELL = 12, 112
@@ -63,7 +64,7 @@ def viewpoints(
         contact_sheet(rows, _CELL).save(partial, quality=90)
 
     whole = np.count_nonzero(found.angle != NO_ANGLE)
-    say(f"All five parts show in {whole:,} of {len(order):,} images. Look at {sheet}")
+    say(f"All five parts show in {whole:,} of {plural(len(order), 'image')}. Look at {sheet}")
     return found
 
 

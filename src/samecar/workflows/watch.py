@@ -19,6 +19,7 @@ from samecar.video.frames import Frame
 from samecar.video.live import LiveStream
 from samecar.video.track import Track
 from samecar.video.tracking import Tracker
+from samecar.wording import plural
 from samecar.workflows.crops import DETECTOR_FOLDER
 from samecar.workflows.default_model import is_gallery, unadapted_model
 from samecar.workflows.gallery import parse_age
@@ -179,8 +180,8 @@ class _Reporter:
         if dropped > self._dropped:
             say(
                 f"{self._camera}: cannot keep up, and dropped {dropped - self._dropped:,} of the "
-                f"last {received - self._received:,} frames. Vehicles may be missed. The camera's "
-                "smaller stream or a --region would be less work."
+                f"last {plural(received - self._received, 'frame')}. Vehicles may be missed. The "
+                "camera's smaller stream or a --region would be less work."
             )
         self._dropped, self._received = dropped, received
 

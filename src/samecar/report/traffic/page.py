@@ -14,6 +14,7 @@ from samecar.report.traffic import charts, wording
 from samecar.report.traffic.charts import Chart, TimeAxis
 from samecar.report.traffic.diagram import flow_diagram
 from samecar.traffic import Table, Traffic
+from samecar.wording import plural
 
 _TEMPLATES = Path(__file__).with_name("templates")
 STYLESHEET = _TEMPLATES / "traffic.css"
@@ -87,6 +88,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "number": "{:,.0f}".format,
+        "plural": plural,
         "duration": wording.duration,
         "between": wording.between,
     }

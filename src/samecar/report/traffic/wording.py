@@ -6,6 +6,7 @@ from datetime import datetime
 
 from samecar.errors import some
 from samecar.traffic import Traffic
+from samecar.wording import plural
 
 _LEAST_SOUND_SHARE, _MOST_SOUND_EXCESS = 80, 1.25
 _UNITS = [(2 * 86_400, 86_400, "days"), (7200, 3600, "h"), (180, 60, "min"), (0, 1, "s")]
@@ -45,13 +46,12 @@ def period(traffic: Traffic) -> str:
 def summary(traffic: Traffic) -> str:
     """The totals, in a sentence."""
     counts = traffic.tables["counts"]
+    passages, cameras = plural(counts["count"].sum(), "passage"), plural(len(counts), "camera")
     legs, trips = (
-        "{count:,} {name} (95% range {count_low:,} to {count_high:,})".format(
-            name=name, **traffic.totals[name]
-        )
-        for name in ("legs", "trips")
+        plural(each["count"], noun) + " (95% range {count_low:,} to {count_high:,})".format(**each)
+        for noun, each in [("leg", traffic.totals["legs"]), ("trip", traffic.totals["trips"])]
     )
-    return f"{counts['count'].sum():,} passages at {len(counts):,} cameras make {legs} and {trips}."
+    return f"{passages} at {cameras}: {legs} and {trips}."
 
 
 def warnings(traffic: Traffic) -> list[str]:
@@ -85,8 +85,9 @@ def warnings(traffic: Traffic) -> list[str]:
     stays = traffic.tables["stays"]["status"]
     if (unpaired := (stays == "entry not seen").sum()) > (stays == "left").sum() / 4:
         found.append(
-            f"{unpaired:,} exits have no entry. Those vehicles came before the survey or by "
-            "another way, or else linking missed them, and then fewer are inside than estimated."
+            f"{plural(unpaired, 'exit has', 'exits have')} no entry. Such vehicles came before the "
+            "survey or by another way, or else linking missed them, and then fewer are inside "
+            "than estimated."
         )
     if traffic.left_out:
         found.append(f"Tracks left out for having no camera or no time: {traffic.left_out:,}.")

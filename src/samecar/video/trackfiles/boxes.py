@@ -11,6 +11,7 @@ from samecar.errors import InputError
 from samecar.video.files import Video
 from samecar.video.shots import SMALLEST_SIDE
 from samecar.video.trackfiles.options import TrackOptions
+from samecar.wording import plural
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,8 @@ class TrackedBoxes:
         if self.frames[-1] > video.frame_count:
             raise InputError(
                 f"{self.path} goes on to frame {self.frames[-1]:,}, and {video.path} has "
-                f"{video.frame_count:,} frames. Is it for another video, or is this one cut "
-                "off? If neither, see --first-frame."
+                f"{plural(video.frame_count, 'frame')}. Is it for another video, or is this one "
+                "cut off? If neither, see --first-frame."
             )
         near, far, size = self.corners[:, :2], self.corners[:, 2:], video.size
         could_be_corners = ((far - near > near) & (far - near <= size)).all()

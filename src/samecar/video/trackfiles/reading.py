@@ -45,7 +45,7 @@ def read_tracks(path: Path, video: Video, camera: str, options: TrackOptions) ->
     # Ground truth marks a box to be ignored with a confidence of 0.
     if (confidence := rows.columns.get("confidence")) is not None and confidence.any():
         if ignored := np.count_nonzero(wanted & (confidence == 0)):
-            say(f"{path}: left out {ignored:,} of its boxes, which have a confidence of 0.")
+            say(f"{path}: left out {ignored:,} of its boxes, for a confidence of 0.")
         wanted &= confidence != 0
     if not wanted.any():
         raise InputError(f"{path} has no box with an id, a width and a height.")

@@ -19,6 +19,7 @@ from samecar.video.tracking.region import Region
 from samecar.video.tracking.sampling import FrameSampler
 from samecar.video.tracking.screening import is_too_small, vehicle_class
 from samecar.video.tracking.tracklet import Row, Tracklet, rows_of
+from samecar.wording import plural
 
 _DARK = 45
 
@@ -85,9 +86,10 @@ class Tracker:
         """Return what the user should know about the result so far, as sentences."""
         notes, counts = self._detector.notes(self._camera), self.counts
         if counts["small"] > counts["kept"] / 4:
+            tracks = plural(counts["small"] + counts["kept"], "track")
             notes.append(
-                f"{counts['small']:,} of {counts['small'] + counts['kept']:,} tracks were left "
-                f"out: they stayed under {MIN_SIDE} pixels, too small to tell vehicles apart."
+                f"Left out {counts['small']:,} of {tracks} for staying under {MIN_SIDE} pixels, "
+                "too small to tell vehicles apart."
             )
         if counts["dark"] > counts["looked"] / 10:
             notes.append(

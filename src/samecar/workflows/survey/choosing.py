@@ -61,7 +61,7 @@ def _adapt(
 ) -> str | None:
     """Return the reason if there can be no adapted model."""
     if (tracks := count_tracks(crops)) < FEWEST_TRACKS:
-        return f"Adapting needs {FEWEST_TRACKS} tracks, and there are {tracks}."
+        return f"Adapting needs {FEWEST_TRACKS} tracks, and the videos have {tracks}."
     from samecar.workflows.adapt import adapt
 
     try:

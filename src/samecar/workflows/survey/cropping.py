@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 from samecar.progress import say
 from samecar.video.crop_folder import folder_of
 from samecar.video.detection import Detector
+from samecar.wording import plural
 from samecar.workflows.crops import DETECTOR_FOLDER, detect_and_crop
 from samecar.workflows.survey.planning import CROPS, Plan
 
@@ -33,8 +34,7 @@ def crop_pending(plan: Plan, device: str | None) -> None:
             with suppress(Timeout), claim:
                 if not folder.exists():
                     detect_and_crop(crops, job.recording, video, detector, job.region)
-                    count = len(job.recording.tracks)
-                    tracks = f"{count:,} track{'s' * (count != 1)}"
+                    tracks = plural(len(job.recording.tracks), "track")
                     say(f"Video {number} of {len(jobs)}, {video.path}: {tracks}.")
 
 

@@ -24,6 +24,7 @@ from samecar.video.inventory import (
     find_cameras,
     site_file_of,
 )
+from samecar.wording import rough_duration
 
 STATE_FILE = "survey.json"
 CROPS, RUN, GALLERY, TRAFFIC = "crops", "run", "gallery", "traffic"
@@ -113,20 +114,13 @@ def plan_survey(
     return Plan(out, site_file_of(videos), zone, detector, jobs)
 
 
-def in_words(seconds: float) -> str:
-    """Write a length of time roughly."""
-    if seconds < 100:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
-
-
 def _summary(jobs: list[Job]) -> list[str]:
     clips = [job.clip for job in jobs]
     times = clips[0].start, clips[-1].start + clips[-1].video.duration
     return [
         str(len(jobs)),
         str(sum(not job.is_done for job in jobs)),
-        in_words(sum(clip.video.duration for clip in clips)),
+        rough_duration(sum(clip.video.duration for clip in clips)),
         *(format_time(round(time)).replace("T", " ").removesuffix("Z") for time in times),
         " and ".join(sorted({clip.source for clip in clips})),
     ]

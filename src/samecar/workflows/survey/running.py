@@ -18,6 +18,7 @@ from samecar.storage import read_record, write_record
 from samecar.traffic import Traffic
 from samecar.video.crop_folder import SHEET_NAME
 from samecar.video.detection import estimate_seconds
+from samecar.wording import rough_duration
 from samecar.workflows.default_model import is_gallery, unadapted_model
 from samecar.workflows.gallery import parse_age
 from samecar.workflows.survey import choosing
@@ -29,7 +30,6 @@ from samecar.workflows.survey.planning import (
     STATE_FILE,
     TRAFFIC,
     Plan,
-    in_words,
     plan_survey,
 )
 from samecar.workflows.traffic import PAGE, traffic
@@ -112,9 +112,9 @@ def estimate(plan: Plan, may_adapt: bool, minutes: float | None) -> str:
     if may_adapt and not choosing.is_finished(plan.out / RUN):
         parts["adapt the model"] = 60 * minutes if minutes else _ADAPTING_SECONDS
     parts["index, link and report"] = _OTHER_SECONDS + _OTHER_SHARE * length
-    stages = ", ".join(f"{in_words(seconds)} to {stage}" for stage, seconds in parts.items())
-    news = "" if videos else "No video is new. "
-    return f"{news}On two CPU cores this takes about {in_words(sum(parts.values()))}: {stages}."
+    stages = ", ".join(f"{rough_duration(seconds)} to {stage}" for stage, seconds in parts.items())
+    news, total = "" if videos else "No video is new. ", rough_duration(sum(parts.values()))
+    return f"{news}On two CPU cores this takes about {total}: {stages}."
 
 
 def _read_crops(folder: Path) -> Crops:
