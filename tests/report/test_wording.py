@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace as Fake
 
@@ -15,7 +16,7 @@ OPTIONS = {"pattern": "{camera}/*.jpg", "from": "timm/resnet18", "source": None,
 INVOCATION = Invocation("adapt", Path("my crops"), RUN, OPTIONS, {"minutes": 5, "yaws": False})
 
 
-def summary_of(validation, true_maps=None):
+def summary_of(validation, true_maps=None, invocation=INVOCATION):
     scores = [Fake(mAP=value, rank1=50, queries=100) for value in true_maps or ()]
     findings = Fake(
         validation=validation,
@@ -24,7 +25,7 @@ def summary_of(validation, true_maps=None):
         settings=Fake(held_out=0.1),
         seconds=60,
     )
-    return summarise(findings, INVOCATION, RUN / "start")
+    return summarise(findings, invocation, RUN / "start")
 
 
 def parsed(line):
@@ -61,3 +62,10 @@ def test_every_suggested_command_is_one_that_samecar_takes(verdict):
         assert (last["minutes"], last["start"]) == (15, "timm/resnet18")
         assert list(last["assignments"]) == ["yaws=false"]
         assert Path(last["out"]) == Path.cwd() / "runs/it's mine-longer"
+
+
+def test_a_caller_that_goes_on_by_itself_gets_the_verdict_and_no_advice():
+    summary = summary_of(
+        Validation("better", 20, 80, 90, 2), None, replace(INVOCATION, advise=False)
+    )
+    assert list(summary.lines()) == [summary.headline, *summary.reasons]

@@ -32,6 +32,8 @@ class Invocation:
     """By their names without dashes, such as `pattern`. None was not given."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Those that the user chose, by their dotted names."""
+    advise: bool = True
+    """Whether to suggest what to do next. A caller that goes on by itself says no."""
 
     def search_with(self, model: Path) -> list[str]:
         """Index the run's data with a model, and open the search page."""
