@@ -11,7 +11,7 @@ from fastapi import Depends, Request, UploadFile
 from PIL import Image
 
 from samecar.errors import InputError
-from samecar.gallery import Gallery, TrackPage, UnknownCropError
+from samecar.gallery import Gallery, TrackPage
 from samecar.gallery.pictures import to_thumbnail
 from samecar.web.inputs import MAX_IMAGES, PER_PAGE, Scope, Search, TrackFilters, Verdict
 from samecar.web.outputs import Crop, Hit, Results
@@ -72,8 +72,8 @@ class Service:
     def search(self, search: Search) -> Results:
         if not search.crop and not search.upload:
             raise InputError("Give the ID of a stored crop as `crop`, or of an upload as `upload`.")
-        if self.missing(search.upload):
-            raise UnknownCropError("That image is no longer held. Upload it again.")
+        for id in self.gallery.missing(search.upload):
+            self.uploads.require(id)
         stored = [Crop.of(self.gallery.crop(id)) for id in search.crop]
         kept, images = self._locate(search.upload)
         time = self.zoned(search.time)
@@ -103,6 +103,7 @@ class Service:
         gone = self.missing(views)
         ids, images = self._locate([id for id in views if id not in gone] or views)
         self.gallery.judge(ids, verdict.crop, verdict.same, images=images)
+        self.uploads.sync(views)
 
     def _locate(self, views: Sequence[str]) -> tuple[list[str], list[Image.Image]]:
         """Separate the IDs that the gallery can look up from the images that are only in memory."""

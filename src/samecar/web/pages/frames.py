@@ -7,12 +7,12 @@ import numpy as np
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from samecar.errors import InputError, SamecarError
-from samecar.gallery import UnknownCropError
+from samecar.gallery import Gallery
 from samecar.web.downloads import Jpeg
 from samecar.web.inputs import MAX_IMAGES
 from samecar.web.pages.addresses import SearchAddress
 from samecar.web.rendering import redirect, render
-from samecar.web.service import Service, Serving
+from samecar.web.service import Serving
 from samecar.web.uploads import Upload
 from samecar.web.workers import Pool, quick, slow
 
@@ -26,16 +26,16 @@ _detecting = Pool("detector", 1)
 _SMALLEST_FRAME = 640
 
 
-def is_whole_frame(upload: Upload) -> bool:
+def is_whole_frame(upload: Upload, gallery: Gallery) -> bool:
     """Whether an image is too large to be taken for a crop of one vehicle."""
-    return max(upload.image.size) >= _SMALLEST_FRAME and not upload.was_stored
+    return max(upload.image.size) >= _SMALLEST_FRAME and upload.crop_id not in gallery
 
 
 @router.get("")
 @quick
 def choose(request: Request, service: Serving, id: str, asked: Asked) -> Response:
     """Show a frame, on which to pick or draw a box."""
-    size, query = _held(service, id).image.size, asked.model_dump(exclude_defaults=True)
+    size, query = service.uploads.require(id).image.size, asked.model_dump(exclude_defaults=True)
     return render(request, "frame", id=id, size=size, query=query)
 
 
@@ -44,7 +44,7 @@ def choose(request: Request, service: Serving, id: str, asked: Asked) -> Respons
 def image(service: Serving, id: str) -> Response:
     """The frame, larger than its thumbnail."""
     jpeg = BytesIO()
-    _held(service, id).image.save(jpeg, "JPEG", quality=90)
+    service.uploads.require(id).image.save(jpeg, "JPEG", quality=90)
     return Jpeg(jpeg.getvalue())
 
 
@@ -52,7 +52,7 @@ def image(service: Serving, id: str) -> Response:
 @_detecting
 def vehicles(service: Serving, id: str) -> list[dict[str, object]]:
     """The vehicles in a frame, with their boxes in percent of its sides."""
-    frame = _held(service, id).image
+    frame = service.uploads.require(id).image
     try:
         found = service.detector.find(np.asarray(frame))
     except (SamecarError, OSError) as error:
@@ -75,13 +75,8 @@ def cut(
 ) -> Response:
     """Search by a box of the frame, in place of the whole."""
     (left, right), (top, bottom) = sorted((left, right)), sorted((top, bottom))
-    part = service.uploads.cut(_held(service, id), [e / 100 for e in (left, top, right, bottom)])
+    box = [edge / 100 for edge in (left, top, right, bottom)]
+    part = service.uploads.cut(service.uploads.require(id), box)
     uploads = [*(other for other in asked.upload if other not in (id, part)), part][-MAX_IMAGES:]
     query = asked.model_dump(exclude_defaults=True) | {"upload": uploads}
     return redirect(request, "/search", **query)
-
-
-def _held(service: Service, id: str) -> Upload:
-    if (upload := service.uploads.get(id)) is None:
-        raise UnknownCropError("That image is no longer held. Upload it again.")
-    return upload

@@ -28,7 +28,7 @@ def upload(request: Request, service: Serving, images: list[UploadFile], asked: 
     """Add images to the search in the address, if there is one, and go to it."""
     new = service.uploads.add(read_files(images))
     query = Form(asked, service).query()
-    if len(new) == 1 and (held := service.uploads.get(new[0])) and is_whole_frame(held):
+    if len(new) == 1 and is_whole_frame(service.uploads.require(new[0]), service.gallery):
         return redirect(request, f"/frames/{new[0]}", **query)
     uploads = list(dict.fromkeys(asked.upload + new))[-MAX_IMAGES:]
     return redirect(request, "/search", **query | {"upload": uploads})
