@@ -63,3 +63,9 @@ def test_it_says_when_it_cannot_keep_up(tmp_path, small_model, monkeypatch, caps
     with http_camera(film(tmp_path / "a.mkv", range(1, 31)).read_bytes()) as url:
         watch(url, tmp_path / "gallery", camera="north", model=small_model)
     assert "cannot keep up, and dropped" in capsys.readouterr().err
+
+
+def test_keep_works_while_the_gallery_has_nothing_from_this_camera(tmp_path, small_model):
+    with http_camera(film(tmp_path / "a.mkv", range(1, 41)).read_bytes()) as url:
+        watch(url, tmp_path / "gallery", camera="north", model=small_model, keep="30d")
+    assert Gallery(tmp_path / "gallery").tracks().total == 1

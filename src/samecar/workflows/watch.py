@@ -187,7 +187,8 @@ class _Reporter:
 
 
 def _erase(gallery: Gallery, camera: str, age: float) -> None:
-    gallery.remove(camera=camera, before=max(0, time.time() - age))
+    if camera in gallery.cameras():  # `remove` refuses a camera that has no crops.
+        gallery.remove(camera=camera, before=max(0, time.time() - age))
 
 
 def _open_gallery(folder: Path, model: str | Path | None, device: str | None) -> Gallery:
