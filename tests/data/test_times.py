@@ -1,11 +1,12 @@
 import calendar
 import random
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 
-from samecar.data.times import format_time, parse_time, parse_times, time_from_path
+from samecar.data.times import format_time, parse_time, parse_times, times_from_paths
 from samecar.errors import InputError
 
 INSTANT = calendar.timegm((2025, 3, 14, 15, 30, 0))
@@ -121,7 +122,7 @@ def test_a_formatted_time_parses_back():
     ],
 )
 def test_a_recorder_s_path_gives_its_time_and_no_zone(path):
-    assert time_from_path(path) == datetime(2025, 3, 14, 8, 30, 2)
+    assert times_from_paths([path]) == [datetime(2025, 3, 14, 8, 30, 2)]
 
 
 @pytest.mark.parametrize(
@@ -136,14 +137,14 @@ def test_a_recorder_s_path_gives_its_time_and_no_zone(path):
     ],
 )
 def test_a_zone_in_a_path_is_kept(path):
-    assert time_from_path(path) == datetime.fromtimestamp(INSTANT, UTC)
+    assert times_from_paths([path]) == [datetime.fromtimestamp(INSTANT, UTC)]
 
 
 @pytest.mark.parametrize(
     "path", ["clip.mp4", "20250314_0001.mp4", "2025-03-14/export/clip_000123.mp4", "00010000123.ts"]
 )
 def test_a_counter_is_no_time(path):
-    assert time_from_path(path) is None
+    assert times_from_paths([path]) == [None]
 
 
 @pytest.mark.parametrize("name", ["20250314_083002-0100", "20250314T083002-07"])
@@ -158,3 +159,28 @@ def test_what_may_be_a_zone_or_a_counter_is_refused_unless_its_neighbours_tell(n
 def test_a_counter_after_a_date_is_not_an_hour(written):
     with pytest.raises(InputError, match="not a date and time"):
         parse_time(written)
+
+
+@pytest.mark.parametrize("written", ["2503140830", "2025031408", "1214083002", "2503140830001"])
+def test_a_date_with_no_punctuation_is_not_taken_for_seconds(written):
+    with pytest.raises(InputError, match="may be a date"):
+        parse_time(written)
+    with pytest.raises(InputError, match="may be a date"):
+        parse_times([written, str(INSTANT)], str)
+
+
+def test_seconds_that_look_like_a_date_are_doubted_only_in_a_name_that_stands_alone():
+    assert parse_time("1801141030") == 1801141030
+    with pytest.raises(InputError, match="may be a date"):
+        times_from_paths(["gate_1801141030.mp4"])
+    for names in (["1801141030.mp4", "1801141090.mp4"], ["1801141030.0.mp4"]):
+        assert times_from_paths(names)[0].timestamp() == 1801141030
+
+
+def test_one_name_settles_the_order_of_day_and_month_for_its_recorder():
+    assert times_from_paths(["01-02-2025 08.30.02.avi", "14-02-2025 08.30.02.avi"])[0].month == 2
+
+
+def test_a_local_time_that_happened_twice_is_refused():
+    with pytest.raises(InputError, match="clocks changed"):
+        parse_times(["2025-10-26 02:30"], str, [ZoneInfo("Europe/Berlin")])

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from samecar.data.names import clean_name
-from samecar.data.times import parse_datetime
+from samecar.data.times import is_at_clock_change, parse_datetime
 from samecar.errors import InputError, some
 from samecar.settings import read_toml
 
@@ -98,7 +98,7 @@ def _check_starts(starts: dict[str, datetime], path: Path) -> None:
             'Put a line like  time_zone = "Europe/Berlin"  at the top.'
         )
     for name, start in starts.items():
-        if start.utcoffset() != start.replace(fold=1).utcoffset():
+        if is_at_clock_change(start):
             raise InputError(
                 f"{path}, camera {name}: the clocks changed around {start:%Y-%m-%d %H:%M}. "
                 f"Give the start with its offset, like {start.isoformat()}."

@@ -1,7 +1,7 @@
 """Timestamps as cameras and recorders write them in the names of files and folders."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from samecar.errors import InputError
 
@@ -34,6 +34,13 @@ _STAMPS = [
 ]
 # Seconds since 1970, or thousandths and so on, from 2014 to 2033.
 _EPOCH = re.compile(r"(?<![\dA-Za-z])1[4-9]\d{8}(?:\.\d+|(?:\d{3}){0,3})(?![\dA-Za-z])")
+# Ten digits that may equally be a date and time, such as yymmddHHMM or yyyymmddHH.
+_DAY_AND_MONTH = f"(?:{_DAY}{_MONTH}|{_MONTH}{_DAY})"
+_BARE_DATE = re.compile(
+    rf"(?:\d\d{_MONTH}{_DAY}|{_DAY_AND_MONTH}\d\d){_HOUR}{_SIXTY}"
+    rf"|(?:{_YEAR}{_MONTH}{_DAY}|{_DAY_AND_MONTH}{_YEAR}){_HOUR}"
+    rf"|{_MONTH}{_DAY}{_HOUR}{_SIXTY}{_SIXTY}"
+)
 _WESTERN_ZONE = re.compile(r"-(0[1-9]|1[0-2])(00|30)?")
 
 STAMP = re.sub(r"\?P<\w+>", "?:", "|".join(each.pattern for each in (*_STAMPS, _EPOCH)))
@@ -49,6 +56,28 @@ def rewrite_stamps(paths: Sequence[str]) -> list[str | None]:
     endings = {stamp.groupdict().get("dashed") for stamp in stamps if stamp} - {None}
     may_be_zones = all(_WESTERN_ZONE.fullmatch(str(ending)) for ending in endings)
     return [_rewrite(stamp, may_be_zones) if stamp else None for stamp in stamps]
+
+
+def refuse_ambiguous_numbers(stamps: Iterable[str | None], *, in_paths: bool) -> None:
+    """Refuse a whole number that may be either seconds since 1970 or a date with no punctuation.
+
+    A nearby number that cannot be a date shows that it counts seconds. Outside a path, where that
+    is what a number is documented to mean, so does giving a time from 2014 to 2033.
+    """
+    doubtful: dict[str, str] = {}
+    in_seconds = set()
+    for number in filter(str.isdecimal, filter(None, stamps)):
+        is_trusted = _EPOCH.fullmatch(number) and not (in_paths and len(number) == 10)
+        if is_trusted or not _BARE_DATE.match(number):
+            in_seconds.add(number[:2])
+        else:
+            doubtful.setdefault(number[:2], number)
+    if number := next((each for start, each in doubtful.items() if start not in in_seconds), None):
+        raise InputError(
+            f"{number} may be a date, such as yymmddHHMM, or a count since 1970. Write a date like "
+            f"20250314_083000, and a count like {number}.0. For crops, a --pattern such as "
+            "'{yy}{month}{day}{hour}{minute}.jpg' reads a date as it is."
+        )
 
 
 def _search(path: str) -> re.Match[str] | None:

@@ -2,16 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from os import PathLike, fspath
 
 import numpy as np
 from dateutil import parser
 
 from samecar.arrays import Doubles
-from samecar.data.stamps import rewrite_stamps
+from samecar.data.stamps import refuse_ambiguous_numbers, rewrite_stamps
 from samecar.errors import InputError
 
 _EXAMPLE = "2025-03-14T08:30:00+01:00"
@@ -48,13 +47,21 @@ def parse_datetime(text: str) -> datetime:
     return _parse(_without_stamps([text.strip()])[0], day_first=None)
 
 
-def time_from_path(path: str | PathLike[str]) -> datetime | None:
-    """Read the time that a recorder put in a file's path, such as `2025-03-14/08-30-02.mp4`.
+def times_from_paths(paths: Sequence[str]) -> list[datetime | None]:
+    """Read the times that one recorder put in its paths, such as `2025-03-14/08-30-02.mp4`.
 
-    The result has a zone only if the path gives one. An ambiguous time raises InputError.
+    A time has a zone only if its path gives one. One that is ambiguous, even beside the others,
+    raises InputError.
     """
-    (text,) = rewrite_stamps([fspath(path).replace("\\", "/")])
-    return None if text is None else _parse(text, day_first=None)
+    stamps = rewrite_stamps([path.replace("\\", "/") for path in paths])
+    refuse_ambiguous_numbers(stamps, in_paths=True)
+    day_first = _day_order(filter(None, stamps))
+    return [None if stamp is None else _parse(stamp, day_first) for stamp in stamps]
+
+
+def is_at_clock_change(moment: datetime) -> bool:
+    """Whether this local time is repeated or skipped when its zone's clocks change."""
+    return moment.replace(fold=0).utcoffset() != moment.replace(fold=1).utcoffset()
 
 
 def parse_times(
@@ -66,8 +73,7 @@ def parse_times(
     for times that state none.
     """
     cells = _without_stamps(cells)
-    orders = {_day_comes_first(cell) for cell in cells} - {None}
-    day_first = next(iter(orders)) if len(orders) == 1 else None
+    day_first = _day_order(cells)
     seconds = np.full(len(cells), np.nan)
     offsets: set[timedelta | None] = set()
     for row, cell in enumerate(cells):
@@ -79,6 +85,11 @@ def parse_times(
             raise InputError(f"{where(row)}: {error}") from None
         if zones and moment.tzinfo is None:
             moment = moment.replace(tzinfo=zones[row])
+            if is_at_clock_change(moment):
+                raise InputError(
+                    f"{where(row)}: the clocks changed around {cell!r}, so it is ambiguous. Give "
+                    f"its offset, as in {moment.isoformat()}."
+                )
         offsets.add(moment.utcoffset())
         if None in offsets and any(offsets):
             raise InputError(
@@ -100,7 +111,9 @@ def format_time(seconds: float | None) -> str:
 def _without_stamps(cells: Sequence[str]) -> list[str]:
     """Rewrite the cells that are written as in a file's name: with no colon or zone name."""
     stamps = rewrite_stamps(["" if _ORDINARY.search(cell) else cell for cell in cells])
-    return [stamp or cell for stamp, cell in zip(stamps, cells, strict=True)]
+    cells = [stamp or cell for stamp, cell in zip(stamps, cells, strict=True)]
+    refuse_ambiguous_numbers(cells, in_paths=False)
+    return cells
 
 
 def _seconds(moment: datetime) -> float:
@@ -174,6 +187,12 @@ def _zone(name: str | None, offset: int | None) -> timezone | None:
     if name:
         raise InputError(f"the zone {name} may mean several. Give an offset, as in {_EXAMPLE}.")
     return None
+
+
+def _day_order(texts: Iterable[str]) -> bool | None:
+    """Whether the day comes first, if some of these dates show it and none disagrees."""
+    orders = set(map(_day_comes_first, texts)) - {None}
+    return orders.pop() if len(orders) == 1 else None
 
 
 def _day_comes_first(text: str) -> bool | None:

@@ -74,3 +74,19 @@ def test_any_labels_written_into_a_layout_come_back(tmp_path):
 def test_a_wrong_pattern_is_explained(tmp_path, pattern, message):
     with pytest.raises(InputError, match=message):
         read(save_pictures(tmp_path, "a.jpg"), pattern)
+
+
+@pytest.mark.parametrize(
+    ("name", "vague", "exact"),
+    [
+        ("2503140830.jpg", "{time}.jpg", "{yy}{month}{day}{hour}{minute}.jpg"),
+        ("1403250830.jpg", "{time}.jpg", "{day}{month}{yy}{hour}{minute}.jpg"),
+        ("a_250314083000.jpg", "a_{time}.jpg", "a_{yy}{month}{day}{time}.jpg"),
+        ("25/03/14/08.30.00.jpg", "{date}/{time}.jpg", "{yy}/{month}/{day}/{time}.jpg"),
+    ],
+)
+def test_a_two_digit_year_is_read_only_where_the_pattern_places_it(tmp_path, name, vague, exact):
+    folder = save_pictures(tmp_path, name)
+    with pytest.raises(InputError, match=r"\{yy\}"):
+        read(folder, vague)
+    assert format_time(read(folder, exact).time[0]) == "2025-03-14T08:30:00Z"

@@ -10,7 +10,7 @@ from samecar.data.readers.entries import Entry, gather
 from samecar.data.readers.files import JPEG_SUFFIXES, SUFFIXES, find_files
 from samecar.data.readers.names import NUMBERED_CAMERA
 from samecar.data.splits import split_name
-from samecar.data.stamps import STAMP, rewrite_stamps
+from samecar.data.stamps import STAMP, refuse_ambiguous_numbers, rewrite_stamps
 from samecar.data.times import parse_times
 from samecar.errors import InputError
 
@@ -18,8 +18,10 @@ _TOKEN = re.compile(r"(\{[^{}]*\}|\*+|\?)")
 _TIME_PARTS = {
     "date": r"\d[\d_./-]{4,8}\d",
     "year": r"\d{4}",
+    "yy": r"\d\d",
     **dict.fromkeys(("month", "day", "hour", "minute", "second"), r"\d\d?"),
 }
+_SHORT_YEAR_FOLDERS = re.compile(r"\d\d?/\d\d?/\d\d")
 _FIELDS = ("vehicle", "camera", "recording", "track", "split", "time", *_TIME_PARTS)
 # A whole timestamp may span folders. Try it alone first, so that it takes no other field's text.
 _WHOLE_TIMES = (STAMP, rf"(?:{STAMP})[^/]*?", rf"[^/]*?(?:{STAMP})[^/]*?")
@@ -41,6 +43,7 @@ def read_pattern(root: Path, pattern: str) -> Crops:
     paths = list(fits)
     written = [_pop_time(fits[path]) for path in paths]
     cells = [stamp or text for stamp, text in zip(rewrite_stamps(written), written, strict=True)]
+    refuse_ambiguous_numbers(cells, in_paths=True)
     times = parse_times(cells, lambda row: str(root / paths[row]))
     entries = (
         Entry(path, split=split_name(row.pop("split", "")), time=time, **row)
@@ -70,6 +73,13 @@ def _pop_time(fields: dict[str, Any]) -> str:
         parts = (fields.pop(name) for name in names if name in fields)
         return "-".join(part.zfill(2) if part.isdigit() else part for part in parts)
 
+    if "yy" in fields:
+        fields["year"] = "20" + fields.pop("yy")
+    if _SHORT_YEAR_FOLDERS.fullmatch(fields.get("date", "")):
+        raise InputError(
+            f"The folders {fields['date']} may have the year first or last. Say which, with a "
+            "--pattern such as '{yy}/{month}/{day}/{time}.jpg'."
+        )
     date, clock = join("date", "year", "month", "day"), join("hour", "minute", "second", "time")
     return f"{date}/{clock}".strip("/")
 

@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from samecar.data.readers.recordings import Zone, zone_of
-from samecar.data.times import format_time, parse_datetime, parse_time, time_from_path
+from samecar.data.times import (
+    format_time,
+    is_at_clock_change,
+    parse_datetime,
+    parse_time,
+    times_from_paths,
+)
 from samecar.errors import InputError, some
 from samecar.video.files import Video
 from samecar.video.inventory.cameras import SITE_FILE, Camera
@@ -50,7 +56,11 @@ def date_videos(camera: Camera, videos: list[Video], root: Path, zone: tzinfo | 
     their names have times, and otherwise follow each other without a gap.
     """
     zone = camera.settings.time_zone or zone
-    clips = [_by_name(video, root, zone) for video in videos]
+    try:
+        moments = times_from_paths([os.path.relpath(video.path, root) for video in videos])
+    except InputError as error:
+        raise InputError(f"The videos of camera {camera.name}: {error}") from None
+    clips = [_by_name(video, moment, zone) for video, moment in zip(videos, moments, strict=True)]
     if (start := camera.settings.start) is not None:
         if len(named := [clip for clip in clips if clip]) == len(videos):
             first = min(clip.start for clip in named)
@@ -112,15 +122,11 @@ def _concurrent(spans: Sequence[Span]) -> set[str]:
     return found
 
 
-def _by_name(video: Video, root: Path, zone: tzinfo | None) -> Clip | None:
-    try:
-        moment = time_from_path(os.path.relpath(video.path, root))
-    except InputError as error:
-        raise InputError(f"{video.path}: {error}") from None
+def _by_name(video: Video, moment: datetime | None, zone: tzinfo | None) -> Clip | None:
     if moment is None:
         return None
     moment = moment.replace(tzinfo=moment.tzinfo or zone)
-    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+    if is_at_clock_change(moment):
         raise InputError(
             f"{video.path}: the clocks changed around {moment:%Y-%m-%d %H:%M}, so its start is "
             f"ambiguous. Add its offset to its name, as in {moment:%Y%m%dT%H%M%S%z}."

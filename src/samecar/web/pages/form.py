@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from dateutil import parser
 from pydantic import TypeAdapter
 
-from samecar.data.times import parse_datetime
+from samecar.data.times import is_at_clock_change, parse_datetime
 from samecar.web.inputs import Input, Seen
 from samecar.web.pages.addresses import Address
 from samecar.web.service import Service
@@ -44,8 +44,7 @@ class Form:
         if (time := self.times.get(name)) is None:
             return getattr(self.asked, name)
         # In the hour that repeats when the clocks go back, only the offset says which is meant.
-        is_plain = time.utcoffset() == time.replace(fold=1 - time.fold).utcoffset()
-        shown = time.replace(tzinfo=None) if is_plain else time
+        shown = time if is_at_clock_change(time) else time.replace(tzinfo=None)
         return shown.isoformat(" ", "seconds" if time.second else "minutes")
 
     def query(self, **changes: Any) -> dict[str, Any]:
