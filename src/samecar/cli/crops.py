@@ -8,10 +8,12 @@ import typer
 from samecar.cli.app import Device, app
 
 CameraName = Annotated[str, typer.Option(metavar="NAME", help="The camera's name.")]
-PerTrack = Annotated[int, typer.Option(min=1, help="The most crops to keep of a track.")]
+PerTrack = Annotated[
+    int, typer.Option(min=1, metavar="N", help="The most crops to keep of a track.")
+]
 DetectorName = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="An object detector on the Hugging Face hub, or a folder."),
+    typer.Option(metavar="NAME", help="Another object detector: a Hugging Face name or a folder."),
 ]
 Region = Annotated[
     str | None,
@@ -22,14 +24,17 @@ Region = Annotated[
 ]
 Fps = Annotated[
     float | None,
-    typer.Option(metavar="N", help="The frame rate of a bare stream, such as a .h265 file."),
+    typer.Option(metavar="N", help="The frame rate of a file with no timestamps, such as .h265."),
 ]
 Stream = Annotated[
-    int | None, typer.Option(metavar="N", help="Which of several video streams, from 0.")
+    int | None,
+    typer.Option(metavar="N", help="Which video stream to read, from 0, if there are several."),
 ]
 MaxGap = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="A longer leap in timestamps is a clock reset."),
+    typer.Option(
+        metavar="SECONDS", help="Take a longer jump in timestamps for a clock reset, not a pause."
+    ),
 ]
 
 
@@ -54,7 +59,7 @@ def crops(
     max_gap: MaxGap = None,
     tracks: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Use your own tracker's file or folder: detect nothing."),
+        typer.Option(metavar="FILE", help="Use your own tracker's output, and skip detection."),
     ] = None,
     format: Annotated[
         str | None,
@@ -67,21 +72,22 @@ def crops(
     scale: Annotated[
         str | None,
         typer.Option(
-            metavar="N|WxH", help="A factor for the boxes, or the picture size the tracker saw."
+            metavar="N|WxH",
+            help="With --tracks: a factor for its boxes, or the picture size the tracker saw.",
         ),
     ] = None,
     stride: Annotated[
-        int | None, typer.Option(metavar="N", help="The tracker counted only every Nth frame.")
+        int | None, typer.Option(metavar="N", help="With --tracks: it counts only every Nth frame.")
     ] = None,
     first_frame: Annotated[
-        int | None, typer.Option(metavar="N", help="The tracker's number for the first frame.")
+        int | None, typer.Option(metavar="N", help="With --tracks: its number for the first frame.")
     ] = None,
     classes: Annotated[
         str | None,
-        typer.Option(metavar="LIST", help="The tracker's vehicle classes, as in 0=car,1=truck."),
+        typer.Option(metavar="LIST", help="With --tracks: its vehicle classes, as 0=car,1=truck."),
     ] = None,
 ) -> None:
-    """Find and track the vehicles in a video, and save the best few crops of each."""
+    """Track the vehicles in one video, and save a few crops of each."""
     from samecar.video.crop_folder import SHEET_NAME
     from samecar.video.trackfiles import TrackOptions
     from samecar.workflows.crops import crop_video, read_region

@@ -34,12 +34,15 @@ def evaluate(
         bool, typer.Option("--by-track", help="Rank the gallery's tracks, not its images.")
     ] = False,
     trapezoid: Annotated[
-        bool, typer.Option("--trapezoid", help="Compute AP as VeRi-776's own script does.")
+        bool,
+        typer.Option(
+            "--trapezoid", help="Compute AP by the trapezoid rule, as VeRi-776's script does."
+        ),
     ] = False,
     device: Device = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a model on labelled crops: mAP, Rank-1 and other re-identification metrics."""
+    """Score a model on labelled crops: mAP, Rank-1 and more."""
     from samecar.workflows import evaluate as workflow
 
     test = workflow.read_test_set(data, pattern, split)
@@ -54,7 +57,8 @@ def evaluate(
         for key, name in _SCORES.items():
             note = f"  ({getattr(plain, key):.1f} without re-ranking)" if plain else ""
             print(f"{name:<10}{getattr(scores, key):.1f}{note}")
-        print(f"{'Queries':<10}{scores.queries:,}, and {scores.unscored:,} with no match to find")
+        left_out = f"{scores.unscored:,} left out for having no true match"
+        print(f"{'Queries':<10}{scores.queries:,}, and {left_out}")
         print(f"{'Split':<10}{test.name}")
         print(f"{'Protocol':<10}{scores.protocol}")
     if plain and round(scores.mAP, 1) < round(plain.mAP, 1):

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from samecar.cli.app import AsJson, Data, Device, GalleryFolder, ModelName, Pattern, Split, app
+from samecar.cli.app import (
+    After,
+    AsJson,
+    Before,
+    Data,
+    Device,
+    GalleryFolder,
+    ModelName,
+    Pattern,
+    Split,
+    app,
+)
 from samecar.progress import say
 
 
@@ -20,7 +31,7 @@ def index(
     split: Split = None,
     device: Device = None,
 ) -> None:
-    """Add crops to a gallery, creating it if need be, and link them into vehicles."""
+    """Add crops to a new or existing gallery, and link them."""
     from samecar.workflows import gallery as workflow
 
     gallery, added, present = workflow.index(model, data, folder, pattern, split, device)
@@ -29,7 +40,7 @@ def index(
 
 @app.command()
 def reembed(model: ModelName, folder: GalleryFolder, device: Device = None) -> None:
-    """Change a gallery's model, keeping its IDs and verdicts."""
+    """Switch a gallery to another model, keeping crop IDs and verdicts."""
     from samecar.gallery import Gallery
 
     gallery = Gallery(folder, device=device)
@@ -41,9 +52,11 @@ def reembed(model: ModelName, folder: GalleryFolder, device: Device = None) -> N
 def remove(
     folder: GalleryFolder,
     ids: Annotated[
-        list[str] | None, typer.Option("--id", help="A crop's ID. May be repeated.")
+        list[str] | None, typer.Option("--id", metavar="ID", help="A crop's ID. May be repeated.")
     ] = None,
-    camera: Annotated[str | None, typer.Option(help="Only this camera's crops.")] = None,
+    camera: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this camera's crops.")
+    ] = None,
     before: Annotated[
         str | None, typer.Option(metavar="TIME", help="Only crops seen before this time.")
     ] = None,
@@ -51,7 +64,10 @@ def remove(
         str | None, typer.Option(metavar="AGE", help="Only crops older than this: 30d, 12h.")
     ] = None,
 ) -> None:
-    """Erase the crops that meet every condition given."""
+    """Erase crops from a gallery.
+
+    A crop is erased if it meets every condition given. Your own image files stay.
+    """
     from samecar.workflows import gallery as workflow
 
     gallery, removed = workflow.remove(folder, ids, camera, before, older_than)
@@ -63,11 +79,13 @@ def calibrate(
     folder: GalleryFolder,
     pairs: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="More verdicts: a CSV with query, crop and same."),
+        typer.Option(
+            metavar="FILE", help="Add verdicts from a CSV with the columns query, crop and same."
+        ),
     ] = None,
     device: Device = None,
 ) -> None:
-    """Link a gallery again with the pairs that people have confirmed and rejected."""
+    """Link again, using the matches that you confirmed or rejected."""
     from samecar.workflows import gallery as workflow
 
     verdicts = workflow.calibrate(folder, pairs, device)
@@ -81,27 +99,35 @@ def calibrate(
 @app.command()
 def link(
     folder: GalleryFolder,
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Gets a row for each track.")],
-    after: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Only tracks that start at or after this.")
-    ] = None,
-    before: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Only tracks that start before this.")
-    ] = None,
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE.csv", help="The table to write, with a row for each track."),
+    ],
+    after: After = None,
+    before: Before = None,
     routes: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A CSV with from, to, min_seconds and max_seconds."),
+        typer.Option(
+            metavar="FILE",
+            help="Allow only the moves between cameras in this CSV, which has the columns from, to, "
+            "min_seconds and max_seconds.",
+        ),
     ] = None,
     site: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A site.toml that names entries and exits.")
     ] = None,
     min_similarity: Annotated[
         float | None,
-        typer.Option(help="The cosine at which tracks look alike. By default it is learnt."),
+        typer.Option(
+            metavar="COSINE", help="Use this threshold in place of the learnt appearance model."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Join a gallery's tracks into vehicles, by their looks and times."""
+    """Join tracks into vehicles' journeys, by appearance and time.
+
+    The gallery keeps --routes, --site and --min-similarity for later tracks, until the next link.
+    """
     from samecar.workflows import gallery as workflow
 
     done = workflow.link(folder, out, routes, min_similarity, site=site, after=after, before=before)
@@ -112,9 +138,9 @@ def link(
             f"are right, and {done.legs_found:.0f}% of the true legs were found."
         )
         if min_similarity is not None:
-            say("Those estimates take --min-similarity on trust, so do not rely on them.")
+            say("Those estimates assume that --min-similarity is right, so do not rely on them.")
         if not done.time_tells:
-            say("No typical times between cameras were found, so looks alone decided.")
+            say("No typical travel times were found, so appearance alone decided.")
     for camera, ahead in done.clock_faults.items():
         say(f"The clock of camera {camera} is {_offset(ahead)}. Linking has allowed for that.")
     for camera, miss in done.fit_no_route.items():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from samecar.cli.app import AsJson, Device, GalleryFolder, app
+from samecar.cli.app import After, AsJson, Before, Device, GalleryFolder, app
 
 if TYPE_CHECKING:
     from samecar.gallery import Hit
@@ -21,27 +21,36 @@ def search(
         typer.Argument(metavar="IMAGE...", help="Crops of one vehicle, or a whole frame."),
     ],
     folder: GalleryFolder,
-    camera: Annotated[str | None, typer.Option(help="The camera that took IMAGE.")] = None,
+    camera: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The camera that took IMAGE.")
+    ] = None,
     time: Annotated[
-        str | None, typer.Option("--time", metavar="TIME", help="When IMAGE was taken.")
+        str | None,
+        typer.Option("--time", metavar="TIME", help="When IMAGE was taken. UTC if no zone."),
     ] = None,
     box: Annotated[
         str | None,
         typer.Option(
-            metavar="L,T,R,B", help="The vehicle's box in a frame, or 'whole' for a large crop."
+            metavar="L,T,R,B",
+            help="The vehicle's box in a frame, in pixels, or 'whole' to skip detection.",
         ),
     ] = None,
     in_cameras: Annotated[
         list[str] | None,
-        typer.Option("--in-camera", metavar="NAME", help="Look only here. May be repeated."),
+        typer.Option(
+            "--in-camera", metavar="NAME", help="Only this camera's tracks. May be repeated."
+        ),
     ] = None,
-    after: Annotated[str | None, typer.Option(metavar="TIME", help="Look from here.")] = None,
-    before: Annotated[str | None, typer.Option(metavar="TIME", help="Look up to here.")] = None,
+    after: After = None,
+    before: Before = None,
     top: Annotated[int, typer.Option(metavar="K", help="How many tracks to list.")] = 10,
     device: Device = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find where else a vehicle was seen."""
+    """Find where else a vehicle was seen.
+
+    Give --camera and --time if you know them: travel times rule out most look-alikes.
+    """
     from samecar.workflows import search as workflow
 
     hits = workflow.search(
@@ -64,7 +73,9 @@ def _as_text(hits: "list[Hit]") -> str:
         return "No match: there are no crops to compare with."
     others = [hit for hit in hits if not hit.is_query]
     matches = sum(hit.match if hit.same is None else hit.same for hit in others)
-    summary = f"Matches: {matches} of these." if matches else "No match. The likeliest are:"
+    summary = (
+        f"Matches: {matches} of the tracks below." if matches else "No match. The likeliest are:"
+    )
     if not others:
         summary = "The image is itself in the gallery."
     rows = [["match", "probability", "similarity", *_FACTS]]

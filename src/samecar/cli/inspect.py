@@ -21,7 +21,7 @@ _LAYOUTS = {
 
 @app.command()
 def inspect(data: Data, pattern: Pattern = None, as_json: AsJson = False) -> None:
-    """Show the images, cameras, tracks, times and labels in DATA, and what will be skipped."""
+    """Show how your crops will be read, and which will be skipped."""
     from samecar.workflows import inspect as workflow
 
     found = workflow.inspect(data, pattern)

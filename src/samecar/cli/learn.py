@@ -10,33 +10,43 @@ from samecar.cli.allocator import keep_freed_memory
 from samecar.cli.app import Data, Device, Pattern, app
 
 Out = Annotated[Path, typer.Option(metavar="RUN", help="Where to write the model and report.")]
-Minutes = Annotated[float | None, typer.Option(help="Fit the whole run into this time.")]
+Minutes = Annotated[
+    float | None, typer.Option(metavar="N", help="Scale the training to finish in about this time.")
+]
 Source = Annotated[
-    Path | None, typer.Option(metavar="DATA", help="Labelled crops to pre-train on.")
+    Path | None,
+    typer.Option(metavar="DATA", help="Labelled crops from other cameras, to pre-train on."),
 ]
-SourcePattern = Annotated[str | None, typer.Option(help="The layout of the source crops.")]
+SourcePattern = Annotated[
+    str | None, typer.Option(metavar="PATTERN", help="As --pattern, for the source crops.")
+]
 Start = Annotated[
-    str | None, typer.Option("--from", metavar="MODEL", help="Start from this model.")
-]
-MethodName = Annotated[
     str | None,
     typer.Option(
-        help="auto (default), dual-view, cross-style, a baseline (cluster-contrast, cap, "
-        "ca-jaccard), or your own as module:Class."
+        "--from", metavar="MODEL", help="Start from this run or timm model, not the preset's."
     ),
 ]
 PresetName = Annotated[
     str | None,
-    typer.Option(help="cpu, thorough, fitted, gpu or paper. The default suits the device."),
+    typer.Option(
+        metavar="NAME",
+        help="The size of the network and schedule: cpu or gpu (by default, whichever suits the "
+        "device), thorough (for auto), fitted (for the baselines) or paper (as published).",
+    ),
 ]
-Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, in TOML.")]
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change one setting, as in training.rounds=12. May be repeated.",
+    ),
 ]
-Seed = Annotated[int | None, typer.Option(help="The random seed. The default is 0.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The random seed. The default is 0.")]
 
 
-def _learning_command(name: str) -> Callable[..., None]:
+def _learning_command(name: str, method_help: str) -> Callable[..., None]:
     def command(
         data: Data,
         out: Out,
@@ -44,20 +54,26 @@ def _learning_command(name: str) -> Callable[..., None]:
         source: Source = None,
         source_pattern: SourcePattern = None,
         start: Start = None,
-        method: MethodName = None,
+        method: Annotated[str | None, typer.Option(metavar="NAME", help=method_help)] = None,
         preset: PresetName = None,
         minutes: Minutes = None,
         seed: Seed = None,
         monitor: Annotated[
             Path | None,
-            typer.Option(metavar="DATA", help="Labelled crops that only score each round."),
+            typer.Option(
+                metavar="DATA",
+                help="Labelled crops to score each round on. They never affect training.",
+            ),
         ] = None,
         monitor_pattern: Annotated[
-            str | None, typer.Option(help="The layout of --monitor.")
+            str | None, typer.Option(metavar="PATTERN", help="As --pattern, for --monitor.")
         ] = None,
         boxes: Annotated[
             Path | None,
-            typer.Option(metavar="FILE", help="Your own part boxes, as YOLO text or COCO JSON."),
+            typer.Option(
+                metavar="FILE",
+                help="For dual-view: your own boxes of vehicle parts, as YOLO or COCO.",
+            ),
         ] = None,
         config: Config = None,
         assignments: Assignments = None,
@@ -90,7 +106,18 @@ def _learning_command(name: str) -> Callable[..., None]:
     return command
 
 
-app.command("adapt", help="Learn a model from unlabelled crops, and report whether it worked.")(
-    _learning_command("adapt")
+_ADAPT_METHODS = (
+    "auto (the default), dual-view, cross-style, a baseline (cluster-contrast, cap, ca-jaccard), "
+    "or your own as module:Class."
 )
-app.command("train", help="Learn a model from labelled crops.")(_learning_command("train"))
+_TRAIN_METHODS = (
+    "Whose network and supervised loss to use. The default, auto, suits most uses. For research, "
+    "give one of adapt's methods or your own as module:Class."
+)
+
+app.command("adapt", help="Learn a model from unlabelled crops, and report whether it helped.")(
+    _learning_command("adapt", _ADAPT_METHODS)
+)
+app.command("train", help="Learn a model from crops that are labelled by vehicle.")(
+    _learning_command("train", _TRAIN_METHODS)
+)

@@ -12,14 +12,22 @@ from samecar.cli.app import Device, GalleryFolder, app
 @app.command()
 def serve(
     gallery: GalleryFolder,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
+    ] = 8000,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but a loopback address needs a token.")
+        str,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Where to listen. Other machines can be served only with a token.",
+        ),
     ] = "127.0.0.1",
     token: Annotated[
         str | None,
         typer.Option(
-            metavar="SECRET", help="Every request must give it. Better set as SAMECAR_TOKEN."
+            metavar="SECRET",
+            help="A secret of 16 characters or more that every client must give. Setting "
+            "SAMECAR_TOKEN instead keeps it out of the process list.",
         ),
     ] = None,
     zone: Annotated[
@@ -32,7 +40,7 @@ def serve(
     ] = None,
     device: Device = None,
 ) -> None:
-    """Serve web pages and a JSON API for a gallery: search, journeys, traffic and review."""
+    """Serve a gallery as web pages and a JSON API."""
     from samecar import web
 
     # Typer's own envvar would take an empty variable for no token, and so for no protection.

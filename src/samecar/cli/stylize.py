@@ -12,8 +12,8 @@ from samecar.cli.learn import Assignments, Config, Minutes, PresetName, Seed, So
 
 @app.command()
 def stylize(
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="The crops to redraw.")],
-    target: Annotated[Path, typer.Argument(metavar="TARGET", help="Crops in the wanted style.")],
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="The labelled crops to redraw.")],
+    target: Annotated[Path, typer.Argument(metavar="TARGET", help="Crops from your cameras.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
     source_pattern: SourcePattern = None,
     pattern: Pattern = None,
@@ -24,7 +24,7 @@ def stylize(
     assignments: Assignments = None,
     device: Device = None,
 ) -> None:
-    """Redraw labelled crops in the style of your cameras, with CycleGAN."""
+    """Redraw labelled crops in your cameras' style, with CycleGAN."""
     from samecar.settings import from_user, given
     from samecar.workflows import stylize as workflow
 

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from samecar.cli.allocator import keep_freed_memory
-from samecar.cli.app import Device, app
+from samecar.cli.app import Device, Interval, app
 from samecar.cli.crops import DetectorName, Fps, MaxGap, PerTrack, Stream
 from samecar.cli.learn import Assignments, Config
 
 if TYPE_CHECKING:
     from samecar.workflows.survey import Surveyed
 
-Minutes = Annotated[float | None, typer.Option(help="The time to spend on adapting the model.")]
+Minutes = Annotated[
+    float | None, typer.Option(metavar="N", help="The time to spend on adapting the model.")
+]
 
 
 @app.command()
@@ -29,9 +31,11 @@ def survey(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for all the results.")],
     time_zone: Annotated[
         str | None,
-        typer.Option(metavar="ZONE", help="The zone of times in file names, as Europe/Berlin."),
+        typer.Option(
+            metavar="ZONE", help="For times in file names and in the report, such as Europe/Berlin."
+        ),
     ] = None,
-    interval: Annotated[str, typer.Option(help="The step of the traffic tables.")] = "15min",
+    interval: Interval = "15min",
     model: Annotated[
         str | None,
         typer.Option("--model", metavar="MODEL", help="Use this run or model, and do not adapt."),
@@ -46,10 +50,13 @@ def survey(
     stream: Stream = None,
     max_gap: MaxGap = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the plan and its time, and stop.")
+        bool, typer.Option("--dry-run", help="Show the videos found and a time estimate, and stop.")
     ] = False,
 ) -> None:
-    """Go from several cameras' videos to a traffic report and a gallery to search."""
+    """Turn several cameras' videos into a traffic report and a gallery.
+
+    This runs crops, adapt, index and traffic in turn. Repeat it to resume, or to add new videos.
+    """
     from samecar.report.traffic import wording
     from samecar.settings import from_user
     from samecar.workflows import survey as workflow
@@ -82,10 +89,15 @@ def demo(
         "runs/demo"
     ),
     minutes: Minutes = None,
-    seed: Annotated[int, typer.Option(min=0, help="Another number gives another town.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Another number gives another town.")
+    ] = 0,
     device: Device = None,
 ) -> None:
-    """Film a rendered town and survey it, in about five minutes. Ends with the true figures."""
+    """Survey a synthetic town, and compare the result with the truth.
+
+    It needs no data of yours, and takes a few minutes.
+    """
     from samecar.workflows.demo import demo as run
 
     keep_freed_memory()

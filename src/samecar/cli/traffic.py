@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from samecar.cli.app import GalleryFolder, app
+from samecar.cli.app import After, Before, GalleryFolder, Interval, app
 from samecar.errors import InputError
 from samecar.progress import say
 
@@ -14,28 +14,22 @@ from samecar.progress import say
 def traffic(
     folder: GalleryFolder,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
-    interval: Annotated[
-        str, typer.Option(metavar="LENGTH", help="The step of the tables by interval.")
-    ] = "15min",
+    interval: Interval = "15min",
     site: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A site.toml with roles, positions or a time zone."),
     ] = None,
     time_zone: Annotated[
         str | None,
-        typer.Option(metavar="ZONE", help="The clock of the results, such as Europe/Berlin."),
+        typer.Option(metavar="ZONE", help="The time zone of the results, such as Europe/Berlin."),
     ] = None,
-    after: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Only tracks from this time on.")
-    ] = None,
-    before: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Only tracks before this time.")
-    ] = None,
+    after: After = None,
+    before: Before = None,
     max_gap: Annotated[
         str, typer.Option(metavar="LENGTH", help="A vehicle unseen for this long is on a new trip.")
     ] = "10min",
 ) -> None:
-    """Report counts, origins and destinations, travel times and stays, with their ranges."""
+    """Report counts, origin-destination flows, travel times and stays."""
     from samecar.data.site_file import parse_zone
     from samecar.report.traffic.wording import summary, warnings
     from samecar.workflows import traffic as workflow

@@ -17,17 +17,25 @@ def viewpoints(
     split: Split = None,
     boxes: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="Your own part boxes, as YOLO text or COCO JSON."),
+        typer.Option(
+            metavar="PATH", help="Your own boxes of vehicle parts, as YOLO text or COCO JSON."
+        ),
     ] = None,
     detector: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder that train-detector wrote.")
     ] = None,
     bins: Annotated[
-        int, typer.Option(min=1, max=180, help="How many orientation bins to use.")
+        int,
+        typer.Option(
+            min=1, max=180, metavar="N", help="How many orientation bins to cut 180 degrees into."
+        ),
     ] = 18,
     device: Device = None,
 ) -> None:
-    """Estimate from which side each crop shows its vehicle. Writes a CSV and a contact sheet."""
+    """Estimate which side of its vehicle each crop shows.
+
+    This writes a CSV, and beside it a contact sheet for checking the result by eye.
+    """
     from samecar.workflows import viewpoints as workflow
 
     workflow.viewpoints(
@@ -49,7 +57,8 @@ def train_detector(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
     images: Annotated[
-        Path | None, typer.Option(metavar="DATA", help="The crops, if not with the boxes.")
+        Path | None,
+        typer.Option(metavar="DATA", help="The crops, if they are not beside the boxes."),
     ] = None,
     start: Annotated[
         str | None,
@@ -65,7 +74,10 @@ def train_detector(
     assignments: Assignments = None,
     device: Device = None,
 ) -> None:
-    """Fine-tune the detector of windows, mirrors and lights on your own boxes."""
+    """Fine-tune the part detector that viewpoints uses.
+
+    It finds windows, mirrors and lights. It is not the detector that finds vehicles in video.
+    """
     from samecar.settings import from_user, given
     from samecar.workflows import train_detector as workflow
 

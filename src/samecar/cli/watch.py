@@ -21,7 +21,7 @@ def watch(
         typer.Argument(
             metavar="URL",
             envvar="SAMECAR_URL",
-            help="An rtsp:// or http:// stream. If it has a password, prefer the variable, since "
+            help="An rtsp:// or http:// stream. If it has a password, set SAMECAR_URL instead: "
             "other users of this computer can see a command line.",
         ),
     ],
@@ -29,11 +29,11 @@ def watch(
     gallery: GalleryFolder,
     model: Annotated[
         str | None,
-        typer.Option("--model", metavar="MODEL", help="The run or model for a new gallery."),
+        typer.Option("--model", metavar="MODEL", help="The model to use, if the gallery is new."),
     ] = None,
     keep: Annotated[
         str | None,
-        typer.Option(metavar="AGE", help="Erase this camera's crops once they are, say, 30d old."),
+        typer.Option(metavar="AGE", help="Erase this camera's crops at this age, such as 30d."),
     ] = None,
     per_track: PerTrack = 5,
     detector: DetectorName = None,
@@ -41,7 +41,7 @@ def watch(
     device: Device = None,
     stream: Stream = None,
 ) -> None:
-    """Follow a live stream, and add each vehicle to a gallery. Ctrl-C stops it."""
+    """Add a live stream's vehicles to a gallery, until Ctrl-C."""
     from samecar.workflows import watch as workflow
     from samecar.workflows.crops import read_region
 
