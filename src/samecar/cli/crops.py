@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from samecar.cli.app import Device, app
+from samecar.wording import plural
 
 CameraName = Annotated[str, typer.Option(metavar="NAME", help="The camera's name.")]
 PerTrack = Annotated[
@@ -108,7 +109,8 @@ def crops(
         device=device,
     )
     sightings = done.recording.crops.values()
-    counts = f"{len(sightings):,} crops of {len({crop.track for crop in sightings}):,} tracks"
+    track_count = len({crop.track for crop in sightings})
+    counts = f"{plural(len(sightings), 'crop')} of {plural(track_count, 'track')}"
     if done.is_new:
         print(f"Wrote {counts} to {done.folder}\nCheck them in {done.folder / SHEET_NAME}")
     else:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from samecar.cli.app import Data, Device, ModelName, Pattern, Split, app
+from samecar.wording import plural
 
 
 @app.command()
@@ -21,4 +22,4 @@ def embed(
     from samecar.workflows import embed as workflow
 
     count = workflow.embed(model, data, out, pattern=pattern, split=split, device=device)
-    print(f"Wrote {count:,} embeddings to {out}")
+    print(f"Wrote {plural(count, 'embedding')} to {out}")

@@ -20,6 +20,7 @@ from samecar.cli.app import (
     app,
 )
 from samecar.progress import say
+from samecar.wording import plural
 
 
 @app.command()
@@ -35,7 +36,8 @@ def index(
     from samecar.workflows import gallery as workflow
 
     gallery, added, present = workflow.index(model, data, folder, pattern, split, device)
-    say(f"Added {added:,} crops; {present:,} were there already. {folder} has {len(gallery):,}.")
+    known = f"{plural(present, 'was', 'were')} there already"
+    say(f"Added {plural(added, 'crop')}; {known}. {folder} has {len(gallery):,}.")
 
 
 @app.command()
@@ -45,7 +47,7 @@ def reembed(model: ModelName, folder: GalleryFolder, device: Device = None) -> N
 
     gallery = Gallery(folder, device=device)
     gallery.reembed(model)
-    say(f"The {len(gallery):,} crops of {folder} are now embedded by {model}.")
+    say(f"{folder} now uses {model} for its {plural(len(gallery), 'crop')}.")
 
 
 @app.command()
@@ -71,7 +73,7 @@ def remove(
     from samecar.workflows import gallery as workflow
 
     gallery, removed = workflow.remove(folder, ids, camera, before, older_than)
-    say(f"Removed {removed:,} crops. {folder} has {len(gallery):,}.")
+    say(f"Removed {plural(removed, 'crop')}. {folder} has {len(gallery):,}.")
 
 
 @app.command()
@@ -92,7 +94,7 @@ def calibrate(
     confirmed = sum(verdict.same for verdict in verdicts)
     say(
         f"The vehicles and probabilities of {folder} now follow {confirmed:,} confirmed and "
-        f"{len(verdicts) - confirmed:,} rejected pairs."
+        f"{plural(len(verdicts) - confirmed, 'rejected pair')}."
     )
 
 
@@ -109,8 +111,8 @@ def link(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Allow only the moves between cameras in this CSV, which has the columns from, to, "
-            "min_seconds and max_seconds.",
+            help="Allow only the moves between cameras in this CSV, which has the columns from, "
+            "to, min_seconds and max_seconds.",
         ),
     ] = None,
     site: Annotated[
@@ -131,7 +133,8 @@ def link(
     from samecar.workflows import gallery as workflow
 
     done = workflow.link(folder, out, routes, min_similarity, site=site, after=after, before=before)
-    say(f"Joined {done.tracks:,} tracks into {done.vehicles:,} vehicles, and wrote {out}.")
+    tracks, vehicles = plural(done.tracks, "track"), plural(done.vehicles, "vehicle")
+    say(f"Joined {tracks} into {vehicles}, and wrote {out}.")
     if done.vehicles < done.tracks:
         say(
             f"By its own estimate, {done.legs_right:.0f}% of the legs from one track to the next "

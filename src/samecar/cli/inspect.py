@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from samecar.cli.app import AsJson, Data, Pattern, app
 from samecar.errors import some
+from samecar.wording import plural
 
 if TYPE_CHECKING:
     from samecar.workflows.inspect import Inspection
@@ -52,7 +53,8 @@ def _lines(found: "Inspection") -> Iterator[tuple[str, str]]:
             continue
         blank = (column == "").sum()
         names = some(sorted(set(column) - {""}), 4)
-        yield label, f"{count:,} ({names})" + (f"; not known for {blank:,} images" if blank else "")
+        unknown = f"; not known for {plural(blank, 'image')}" if blank else ""
+        yield label, f"{count:,} ({names}){unknown}"
     if crops.time is not None and len(times := crops.time[~np.isnan(crops.time)]):
         yield "Times", f"{format_time(times.min())} to {format_time(times.max())}"
     if crops.extra:
