@@ -18,7 +18,7 @@ _FACTS = ["vehicle", "camera", "track", "time", "id", "path"]
 def search(
     images: Annotated[
         list[Path],
-        typer.Argument(metavar="IMAGE...", help="Crops of one vehicle, or a whole frame."),
+        typer.Argument(metavar="IMAGE", help="Crops of one vehicle, or a whole frame."),
     ],
     folder: GalleryFolder,
     camera: Annotated[

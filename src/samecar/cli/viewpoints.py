@@ -53,7 +53,7 @@ def viewpoints(
 @app.command()
 def train_detector(
     boxes: Annotated[
-        list[Path], typer.Argument(metavar="BOXES...", help="COCO files or YOLO folders.")
+        list[Path], typer.Argument(metavar="BOXES", help="COCO files or YOLO folders.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
     images: Annotated[
