@@ -18,10 +18,10 @@ import cv2
 import numpy as np
 from trackers.eval import aggregate_hota_metrics, compute_hota_metrics
 
+from samecar.data.boxes import iou
 from samecar.synthetic import simulate_traffic
 from samecar.synthetic.film import film_traffic
 from samecar.video.detection import Detections, Detector
-from samecar.video.detection.boxes import iou
 from samecar.video.detection.views import detect_whole
 from samecar.video.files import Video
 from samecar.video.frames import Frame

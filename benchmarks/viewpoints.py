@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from samecar.data.boxes import centres
 from samecar.data.decoding import decode
 from samecar.data.read import read
 from samecar.data.tables import write_table
@@ -24,7 +25,6 @@ from samecar.model import Model
 from samecar.networks.architecture import Architecture
 from samecar.viewpoint.angles import NO_ANGLE, views
 from samecar.viewpoint.labels import label_viewpoints
-from samecar.viewpoint.parts import centres
 from samecar.workflows.embed import embed
 from samecar.workflows.viewpoints import viewpoints
 

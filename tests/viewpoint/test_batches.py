@@ -1,10 +1,11 @@
 import numpy as np
 import torch
 
+from samecar.data.boxes import centres
 from samecar.networks.hardware import Hardware
 from samecar.viewpoint.batches import PartDataset, random_affine, sample_batch
 from samecar.viewpoint.network import SIZE
-from samecar.viewpoint.parts import centres, no_parts
+from samecar.viewpoint.parts import no_parts
 
 
 def test_a_box_follows_its_pixels():

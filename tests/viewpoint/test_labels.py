@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+from samecar.data.boxes import centres
 from samecar.data.decoding import decode
 from samecar.data.read import read
 from samecar.data.tables import read_table
@@ -12,7 +13,6 @@ from samecar.viewpoint.angles import NO_ANGLE
 from samecar.viewpoint.boxes import read_boxes
 from samecar.viewpoint.detector import SHIPPED, WEIGHTS_FILE, Detector
 from samecar.viewpoint.labels import label_viewpoints
-from samecar.viewpoint.parts import centres
 
 
 @pytest.fixture(scope="module")

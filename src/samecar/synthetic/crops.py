@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from samecar.data.boxes import sides
 from samecar.data.tables import write_table
 from samecar.progress import with_progress
 from samecar.synthetic.cameras import Camera, Style, draw_cameras
@@ -89,7 +90,7 @@ def _annotate(coco: dict[str, list[Any]], path: str, shot: Photograph, yaw: floa
         {"id": image, "file_name": path, "width": width, "height": height, "yaw": yaw}
     )
     for name, box in shot.parts:
-        corner, size = box[:2] * (width, height), (box[2:] - box[:2]) * (width, height)
+        corner, size = box[:2] * (width, height), sides(box) * (width, height)
         coco["annotations"].append(
             {
                 "id": len(coco["annotations"]),

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from PIL import Image
 
 from samecar.arrays import Doubles, Ints
+from samecar.data.boxes import areas, sides
 from samecar.data.tables import write_table
 from samecar.data.times import format_time
 from samecar.errors import InputError, needs_extra
@@ -112,10 +113,9 @@ def _frames(
         frame, boxes = street.copy() if sprites else street, {}
         for row in sorted(sprites, key=lambda row: sprites[row].depth_order(metres[row])):
             box = sprites[row].draw(frame, metres[row])
-            inside = box.reshape(2, 2).clip(0, size)
-            sides = inside[1] - inside[0]
-            if (share := sides.prod() / (box[2:] - box[:2]).prod()) >= _LEAST_IN_VIEW:
-                boxes[row] = np.r_[inside[0], sides, share]
+            inside = box.clip(0, size * 2)
+            if (share := areas(inside) / areas(box)) >= _LEAST_IN_VIEW:
+                boxes[row] = np.r_[inside[:2], sides(inside), share]
         yield frame, boxes
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from samecar.arrays import Doubles
+from samecar.data.boxes import centres
 from samecar.video.frames import Frame
 from samecar.video.track import Track
 from samecar.wording import plural
@@ -85,5 +86,4 @@ def _strip(track: Track) -> _Strip:
     shown = np.unique(np.linspace(0, len(track.images) - 1, _TILES).round().astype(int))
     tiles = [ImageOps.pad(track.images[n], _TILE, color=_PAPER) for n in shown]
     rows = np.linspace(0, len(track.boxes) - 1, _PATH_POINTS).astype(int)
-    centres = track.boxes[rows].reshape(-1, 2, 2).mean(axis=1)
-    return _Strip(start, " ".join(filter(None, words)), tiles, centres)
+    return _Strip(start, " ".join(filter(None, words)), tiles, centres(track.boxes[rows]))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from samecar.arrays import Doubles
+from samecar.data.boxes import intersections, sides
 from samecar.video.frames import Box, Frame, Patch, Size
 
 SMALLEST_SIDE = 8
@@ -33,12 +34,11 @@ def box_quality(boxes: ArrayLike, size: Size) -> Doubles:
     """Rate the boxes of one frame: high if large, clear of the edge, and not behind another."""
     corners = np.asarray(boxes, np.float64).reshape(-1, 4).clip(0, size * 2)
     near, far = corners[:, :2], corners[:, 2:]
-    area = (far - near).clip(0).prod(axis=1)
+    area = sides(corners).clip(0).prod(axis=1)
     # Most trackers clip their boxes, so being at the edge is the only sign of a vehicle cut by it.
     at_edge = (np.minimum(near, size - far) < np.multiply(size, _EDGE_SHARE)).any(axis=1)
-    overlap = (np.minimum(far[:, None], far) - np.maximum(near[:, None], near)).clip(0).prod(axis=2)
     # What is lower in the picture is nearer.
-    hidden = (overlap * (far[:, None, 1] < far[:, 1])).sum(axis=1)
+    hidden = (intersections(corners, corners) * (far[:, None, 1] < far[:, 1])).sum(axis=1)
     visible = np.maximum(1 - hidden / np.maximum(area, 1), 0.1)
     return np.sqrt(area) * np.where(at_edge, 0.4, 1) * visible**2
 

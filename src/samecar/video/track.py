@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from samecar.arrays import Doubles, Ints
+from samecar.data.boxes import areas, centres
 from samecar.video.paint import paint_colour
 from samecar.video.shots import Shot
 
@@ -36,8 +37,8 @@ class Track:
     def direction(self) -> float | None:
         """Degrees of travel in the picture, clockwise from up."""
         first, last = self.boxes[[0, -1]]
-        across, down = (last - first).reshape(2, 2).mean(axis=0)
-        size = np.median(np.sqrt((self.boxes[:, 2:] - self.boxes[:, :2]).prod(axis=1)))
+        across, down = centres(last - first)
+        size = np.median(np.sqrt(areas(self.boxes)))
         if math.hypot(across, down) < _LEAST_TRAVEL * size:
             return None
         return round(math.degrees(math.atan2(across, -down)), 1) % 360

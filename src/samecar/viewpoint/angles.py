@@ -3,7 +3,7 @@
 import numpy as np
 
 from samecar.arrays import Floats, Ints
-from samecar.viewpoint.parts import centres
+from samecar.data.boxes import centres
 
 NO_ANGLE = 181
 """Marks an image that lacks one of the five parts."""

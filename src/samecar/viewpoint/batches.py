@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from samecar.arrays import Doubles, Floats, Mask, Pixels
+from samecar.data.boxes import centres, sides
 from samecar.networks.hardware import Hardware
 from samecar.viewpoint.network import SIZE
-from samecar.viewpoint.parts import centres
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def random_affine(images: Tensor, boxes: Floats, random: Generator) -> tuple[Ten
     images = F.grid_sample(images, grid, padding_mode="border", align_corners=False)
     middles = (2 * centres(boxes) - 1) @ forwards[:, :2, :2].mT + forwards[:, None, :2, 2]
     middles[(abs(middles) >= 1).any(-1)] = np.nan
-    sizes = (boxes[..., 2:] - boxes[..., :2]) * abs(scales[:, None])
+    sizes = sides(boxes) * abs(scales[:, None])
     moved = np.concatenate([middles - sizes, middles + sizes], -1) / 2 + 0.5
     return images, moved.astype(np.float32), is_mirrored
 

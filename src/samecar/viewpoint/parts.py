@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samecar.arrays import Doubles, Floats
+from samecar.arrays import Floats
 
 KINDS = ("window", "mirror", "light")
 KIND_OF_PART = [0, 1, 1, 2, 2]
@@ -43,8 +43,3 @@ def best_parts(boxes: Iterable[Box]) -> Floats:
         if rank < len(of_kind := [box for box in ranked if box.kind == kind]):
             parts[part] = of_kind[rank].corners
     return parts.clip(0, 1)
-
-
-def centres(boxes: Floats | Doubles) -> Floats | Doubles:
-    """Return the x and y of each box's middle."""
-    return (boxes[..., :2] + boxes[..., 2:]) / 2

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 from PIL import Image
 
+from samecar.data.boxes import areas
 from samecar.data.images import load_rgb
 from samecar.errors import InputError, MissingExtraError
 from samecar.gallery import Gallery, Hit
@@ -66,7 +67,7 @@ def _vehicle_in(frame: Image.Image, file: Path, device: str | None) -> Image.Ima
     if not len(boxes := found.boxes.round().astype(int)):
         say(f"No vehicle stands out in {file}, so it is searched as one crop.")
         return frame
-    if (boxes[0, 2:] - boxes[0, :2]).prod() >= _FILLS_A_CROP * frame.width * frame.height:
+    if areas(boxes[0]) >= _FILLS_A_CROP * frame.width * frame.height:
         return frame
     options = [
         f"--box {','.join(map(str, corners))}  ({kind})"

@@ -2,7 +2,8 @@ import numpy as np
 import torch
 from torchvision.ops import box_iou
 
-from samecar.video.detection.boxes import Detections, agreement, f1, iou
+from samecar.data.boxes import iou
+from samecar.video.detection.boxes import Detections, agreement, f1
 
 
 def detections(*rows):

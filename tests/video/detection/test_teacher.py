@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import transformers
 
+from samecar.data.boxes import iou
 from samecar.errors import InputError
 from samecar.video.detection import Detections, Detector
-from samecar.video.detection.boxes import iou
 from samecar.video.detection.views import detect_tiled
 from samecar.video.files import Video
 from samecar.video.frames import Frame

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from samecar.arrays import Doubles
+from samecar.data.boxes import iou
 
 _LEAST_OVERLAP = 0.3
 
@@ -50,17 +51,9 @@ def _pair(
 def _overlap(last: Edge, first: Edge, gap: float) -> float:
     """A box that the picture's edge cuts has a false velocity, so each may do all the moving."""
     seconds = last.margin + gap + first.margin
-    return max(
-        _iou(_moved(last, share * seconds), _moved(first, (share - 1) * seconds))
-        for share in (0, 0.5, 1)
-    )
+    ahead = seconds * np.array([[0], [0.5], [1]])
+    return float(iou(_moved(last, ahead), _moved(first, ahead - seconds)).diagonal().max())
 
 
-def _moved(edge: Edge, seconds: float) -> Doubles:
+def _moved(edge: Edge, seconds: Doubles) -> Doubles:
     return np.add(edge.box, np.multiply(edge.velocity, seconds))
-
-
-def _iou(one: Doubles, other: Doubles) -> float:
-    shared = (np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2])).clip(0).prod()
-    areas = sum((box[2:] - box[:2]).clip(0).prod() for box in (one, other))
-    return float(shared / max(areas - shared, 1))

@@ -7,7 +7,8 @@ from numpy.random import Generator
 from PIL import Image
 
 from samecar.arrays import Doubles, Floats, Ints, Pixels
-from samecar.video.detection.boxes import CONFIDENT, Detections, centres, covered, sides
+from samecar.data.boxes import areas, centres, covered, sides
+from samecar.video.detection.boxes import CONFIDENT, Detections
 
 Picture = tuple[Image.Image, Detections]
 """A frame at the student's size, and the teacher's boxes in its pixels."""
@@ -61,7 +62,7 @@ class Batches:
         image, found = self._pictures[int(random.integers(len(self._pictures)))]
         span, middle = np.minimum(side / zoom, image.size), random.uniform(0, image.size)
         if len(found) and random.random() < 0.6:
-            chances = found.scores * np.sqrt(sides(found.boxes).prod(1) + 1)
+            chances = found.scores * np.sqrt(areas(found.boxes) + 1)
             middle = centres(random.choice(found.boxes, p=chances / chances.sum()))
             middle += random.uniform(-0.4, 0.4, 2) * span
         corner = (middle - span / 2).clip(0, image.size - span)
@@ -103,6 +104,6 @@ def _whole_vehicles(image: Image.Image, found: Detections) -> Ints:
 def _clipped(rows: Doubles, size: Ints) -> Doubles:
     """Cut boxes at the window's edge. A sliver of a vehicle is to be found with less confidence."""
     boxes = rows[:, :4].clip(0, np.tile(size, 2))
-    shown = sides(boxes).prod(1) / np.maximum(sides(rows[:, :4]).prod(1), 1e-9)
+    shown = areas(boxes) / np.maximum(areas(rows[:, :4]), 1e-9)
     rows = np.column_stack([boxes, rows[:, 4] * np.minimum(1, shown / 0.3), rows[:, 5]])
     return rows[(sides(boxes) >= _LEAST_SIDE).all(1)]

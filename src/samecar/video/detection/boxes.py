@@ -1,4 +1,4 @@
-"""The vehicles in one image, and the geometry of boxes."""
+"""The vehicles in one image, and how well two detectors agree on them."""
 
 from dataclasses import dataclass, replace
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from samecar.arrays import Doubles, Ints, Mask, Texts
+from samecar.data.boxes import covered, iou, sides
 
 CLASSES = ("car", "motorcycle", "bus", "truck", "vehicle")
 UNNAMED = CLASSES.index("vehicle")
@@ -73,28 +74,6 @@ class Detections:
         return replace(kept, boxes=votes @ found.boxes / votes.sum(1, keepdims=True))
 
 
-def sides(boxes: Doubles) -> Doubles:
-    """Return each box's width and height."""
-    return boxes[..., 2:] - boxes[..., :2]
-
-
-def centres(boxes: Doubles) -> Doubles:
-    """Return each box's middle, as x and y."""
-    return (boxes[..., :2] + boxes[..., 2:]) / 2
-
-
-def iou(first: Doubles, second: Doubles) -> Doubles:
-    """Return the intersection over union of every pair."""
-    shared = _intersections(first, second)
-    union = sides(first).prod(1)[:, None] + sides(second).prod(1) - shared
-    return shared / np.maximum(union, 1e-9)
-
-
-def covered(first: Doubles, second: Doubles) -> Doubles:
-    """Return the share of each first box that lies inside each second one."""
-    return _intersections(first, second) / np.maximum(sides(first).prod(1), 1e-9)[:, None]
-
-
 def agreement(found: Detections, wanted: Detections, min_width: float) -> Ints:
     """Count true positives, false positives and misses at IoU 0.5, among boxes this wide.
 
@@ -114,10 +93,3 @@ def agreement(found: Detections, wanted: Detections, min_width: float) -> Ints:
 def f1(counts: Ints | Doubles) -> float:
     """Return the F1 of what `agreement` counted, which is 1 if there was nothing to find."""
     return float(2 * counts[0] / (counts[0] + counts.sum())) if counts.any() else 1.0
-
-
-def _intersections(first: Doubles, second: Doubles) -> Doubles:
-    left, top, right, bottom = first.T[..., None]
-    width = np.minimum(right, second[:, 2]) - np.maximum(left, second[:, 0])
-    height = np.minimum(bottom, second[:, 3]) - np.maximum(top, second[:, 1])
-    return np.maximum(width, 0) * np.maximum(height, 0)

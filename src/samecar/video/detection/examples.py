@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from samecar.arrays import Floats
-from samecar.video.detection.boxes import CONFIDENT, MIN_SIDE, Detections, sides
+from samecar.data.boxes import areas, sides
+from samecar.video.detection.boxes import CONFIDENT, MIN_SIDE, Detections
 from samecar.video.detection.views import TEACHER_PIXELS, shrunk
 from samecar.video.files import Video
 from samecar.video.frames import Frame, Size
@@ -49,7 +50,7 @@ class Example(NamedTuple):
 
 def student_pixels(examples: Sequence[Example]) -> int:
     """Choose how far to shrink a camera's frames: as far as the size of its vehicles allows."""
-    shares = [sides(each.vehicles.boxes).prod(1) / np.prod(each.size) for each in examples]
+    shares = [areas(each.vehicles.boxes) / np.prod(each.size) for each in examples]
     if not sum(map(len, shares)):
         return _USUAL_PIXELS
     small, near = np.maximum(np.quantile(np.concatenate(shares), [0.1, 0.75]), 1e-9)

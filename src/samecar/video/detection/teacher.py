@@ -5,18 +5,10 @@ import torch
 from PIL import Image, ImageOps
 
 from samecar.arrays import Doubles, Pixels
+from samecar.data.boxes import covered, iou
 from samecar.errors import InputError, some
 from samecar.networks.hardware import Hardware
-from samecar.video.detection.boxes import (
-    CLASSES,
-    NESTED,
-    PERSON,
-    POSSIBLE,
-    UNNAMED,
-    Detections,
-    covered,
-    iou,
-)
+from samecar.video.detection.boxes import CLASSES, NESTED, PERSON, POSSIBLE, UNNAMED, Detections
 from samecar.video.detection.hub import load, speed_up
 
 # What data sets call each of `CLASSES`.

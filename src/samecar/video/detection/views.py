@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from samecar.video.detection.boxes import CLASSES, CONFIDENT, UNNAMED, Detections, sides
+from samecar.data.boxes import areas, sides
+from samecar.video.detection.boxes import CLASSES, CONFIDENT, UNNAMED, Detections
 from samecar.video.frames import Frame, Size
 from samecar.video.shots import SMALLEST_SIDE
 
@@ -62,4 +63,4 @@ def detect_still(teacher: "Teacher", frame: Frame) -> Detections:
         if name in CLASSES:
             is_vehicle[row], found.labels[row] = True, CLASSES.index(name)
     found = found[is_vehicle]
-    return found[np.argsort(-sides(found.boxes).prod(1), kind="stable")]
+    return found[np.argsort(-areas(found.boxes), kind="stable")]

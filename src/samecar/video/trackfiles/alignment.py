@@ -2,6 +2,7 @@
 
 A file cannot show that its boxes are centres, come from a smaller copy, or count every fifth
 frame. The picture can: the camera is fixed, so a box that is read rightly holds pixels that differ
+from samecar.data.boxes import sides
 from the background, and is surrounded by pixels that do not.
 """
 
@@ -98,7 +99,7 @@ class AlignmentCheck:
         boxes = reading.corners * (_WIDTH / self._size[0])
         for frame, box in zip(reading.frames.tolist(), boxes, strict=True):
             if frame in sums:
-                margin = _RING * (box[2:] - box[:2])
+                margin = _RING * sides(box)
                 moving, area = _count(sums[frame], box, self._small)
                 wider = _count(sums[frame], box + np.append(-margin, margin), self._small)
                 fits.append(moving / max(area, 1) - (wider[0] - moving) / max(wider[1] - area, 1))
@@ -108,7 +109,7 @@ class AlignmentCheck:
 def _other_readings(given: _Reading, boxes: TrackedBoxes, video: Video) -> Iterator[_Reading]:
     """Yield the common mistakes that the user has not ruled out."""
     _, _, frames, corners = given
-    near, extent = corners[:, :2], corners[:, 2:] - corners[:, :2]
+    near, extent = corners[:, :2], sides(corners)
     if not boxes.is_box_form_known:
         yield _Reading("--format centres", "--format mot", frames, corners - np.tile(extent / 2, 2))
         if (extent > near).all():

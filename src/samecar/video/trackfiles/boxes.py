@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
+from samecar.data.boxes import centres
 from samecar.errors import InputError
 from samecar.video.files import Video
 from samecar.video.shots import SMALLEST_SIDE
@@ -54,8 +55,8 @@ class TrackedBoxes:
                 f"{self.path}: its boxes seem to be left, top, right, bottom. If so, add --format "
                 "corners. If they are left, top, width, height, add --format mot."
             )
-        centres = (near + far) / 2
-        if (outside := ((centres < 0) | (centres > size)).any(axis=1).mean()) > 0.2:
+        middles = centres(self.corners)
+        if (outside := ((middles < 0) | (middles > size)).any(axis=1).mean()) > 0.2:
             raise InputError(
                 f"{self.path}: {outside:.0%} of its boxes lie outside the {size[0]} x {size[1]} "
                 f"picture of {video.path}. Is it for another video? If the tracker saw another "

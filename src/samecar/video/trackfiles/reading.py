@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from samecar.arrays import Doubles, Ints, Mask
+from samecar.data.boxes import sides
 from samecar.errors import InputError, some
 from samecar.progress import say
 from samecar.video.files import Video
@@ -178,7 +179,7 @@ def _vehicle_kinds(
     """Give each track the class that most of its boxes have, or None if that is no vehicle."""
     votes = np.zeros((ids.max() + 1, len(labels)), np.int32)
     np.add.at(votes, (ids, classes), 1)
-    width, height = (corners[:, 2:] - corners[:, :2]).T
+    width, height = sides(corners).T
     is_wide = {labels[n]: np.mean((width > height)[classes == n]) > 0.5 for n in np.unique(classes)}
     vehicles = vehicle_classes(path, is_wide, options.classes, is_ground_truth)
     voted = [labels[row.argmax()] if row.any() else None for row in votes]

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from samecar.arrays import Floats, unit_rows
+from samecar.data.boxes import centres
 from samecar.data.colours import colour_histograms
-from samecar.video.detection.boxes import centres
 from samecar.video.tracking.tracklet import Tracklet
 
 PROBATION = 1.0

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import binary_dilation
 
 from samecar.arrays import Doubles, Mask
+from samecar.data.boxes import centres
 from samecar.errors import InputError
-from samecar.video.detection.boxes import centres
 from samecar.video.frames import Size
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from samecar.arrays import Ints
+from samecar.data.boxes import centres, sides
 from samecar.video.detection import Detections, Detector
-from samecar.video.detection.boxes import CONFIDENT, MIN_SIDE, centres, sides
+from samecar.video.detection.boxes import CONFIDENT, MIN_SIDE
 from samecar.video.frames import Frame
 from samecar.video.shots import box_quality
 from samecar.video.track import Track

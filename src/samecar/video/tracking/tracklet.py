@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles
-from samecar.video.detection.boxes import CLASSES, MIN_SIDE, Detections, centres, covered, sides
+from samecar.data.boxes import areas, centres, covered, sides
+from samecar.video.detection.boxes import CLASSES, MIN_SIDE, Detections
 from samecar.video.frames import Frame
 from samecar.video.shots import BestShots
 from samecar.video.track import Track
@@ -34,8 +35,8 @@ class Row(NamedTuple):
 
 def rows_of(frame: Frame, found: Detections) -> list[Row]:
     """Make a row of each box. None holds on to the frame or to the others."""
-    areas = sides(found.boxes).prod(1)
-    is_inside = ((covered(found.boxes, found.boxes) > _INSIDE) & (areas[:, None] < areas)).any(1)
+    sizes = areas(found.boxes)
+    is_inside = ((covered(found.boxes, found.boxes) > _INSIDE) & (sizes[:, None] < sizes)).any(1)
     columns = found.scores.tolist(), found.labels.tolist(), is_inside.tolist()
     return [
         Row(frame.seconds, frame.number, box.copy(), *rest)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from samecar.arrays import Doubles
+from samecar.data.boxes import areas, centres, sides
 from samecar.data.images import load_rgb
 from samecar.viewpoint.datasets import Entries, write_coco
-from samecar.viewpoint.parts import centres
 
 _CREDIT = (
     "Car Parts, photographs labelled by K. Pasupa, P. Kittiworapanya, N. Hongngern and "
@@ -38,14 +38,14 @@ def crop_car_parts(dataset: Path, out: Path) -> None:
         picture, yaw, name = load_rgb(file), estimate_yaw(parts), f"{len(images):03}.png"
         car = _hull(_named(parts, ""))
         # The roof is no part, so the top needs more room.
-        margins = np.tile(car[2:] - car[:2], 2) * (-0.04, -0.1, 0.04, 0.05)
+        margins = np.tile(sides(car), 2) * (-0.04, -0.1, 0.04, 0.05)
         frame = (car + margins).clip(0, np.tile(picture.size, 2)).round()
         crop = picture.crop(tuple(frame))
         crop.save(out / name, compress_level=1)
         end = "front" if math.cos(math.radians(yaw)) > 0 else "back"
         for kind, words in enumerate([(end, "glass"), ("mirror",), (end, "light")]):
             for box in _named(parts, *words):
-                bbox = [*(box[:2] - frame[:2]), *(box[2:] - box[:2])]
+                bbox = [*(box[:2] - frame[:2]), *sides(box)]
                 annotations.append({"image_id": len(images), "category_id": kind, "bbox": bbox})
         about = {"width": crop.width, "height": crop.height, "yaw": yaw, "yaw_error": _YAW_ERROR}
         images.append({"id": len(images), "file_name": name, **about})
@@ -98,4 +98,4 @@ def _hull(boxes: list[Doubles]) -> Doubles:
 
 
 def _area(boxes: list[Doubles]) -> float:
-    return float(sum(np.prod(box[2:] - box[:2]) for box in boxes))
+    return float(sum(map(areas, boxes)))

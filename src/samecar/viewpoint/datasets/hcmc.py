@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from samecar.data.boxes import sides
 from samecar.data.images import load_rgb, to_square
 from samecar.viewpoint.datasets import Entries, write_coco
 from samecar.viewpoint.detector import Detector
@@ -47,7 +48,7 @@ def label_hcmc(dataset: Path, detector: Detector, out: Path) -> None:
         images.append({"id": number, "file_name": file.name, "yaw": float(yaws[number]), **about})
         for kind, box in zip(KIND_OF_PART, boxes[number] * np.tile(picture.size, 2), strict=True):
             if np.isfinite(box).all():
-                bbox = [*box[:2], *(box[2:] - box[:2])]
+                bbox = [*box[:2], *sides(box)]
                 annotations.append({"image_id": number, "category_id": kind, "bbox": bbox})
     write_coco(out, images, annotations, _CREDIT)
 
