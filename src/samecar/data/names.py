@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from string import ascii_letters, digits
 
 # Control characters other than white space, and Unicode's Default_Ignorable_Code_Point but joiners.
@@ -26,3 +27,14 @@ def clean_name(name: str) -> str:
         visible = _STRAY_JOINER.sub("", _INVISIBLE.sub("", name))
         name = unicodedata.normalize("NFC", visible.translate(_LOOK_ALIKES))
     return " ".join(name.split())
+
+
+@lru_cache(maxsize=1024)
+def plain(name: str) -> str:
+    """Drop the case, spaces and punctuation of a heading or class: `Camera ID` is `cameraid`."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def natural_order(name: object) -> str:
+    """A key that sorts cam2 before cam10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name))

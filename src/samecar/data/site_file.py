@@ -4,7 +4,7 @@ import difflib
 import glob
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
@@ -79,6 +79,11 @@ def read_site(path: str | Path, *, find_videos: bool = True) -> dict[str, Camera
         seconds = start.replace(tzinfo=start.tzinfo or UTC).timestamp()
         cameras[name] = replace(cameras[name], start=seconds)
     return cameras
+
+
+def roles_of(cameras: Mapping[str, CameraSettings]) -> dict[str, Literal["entry", "exit"]]:
+    """Return the roles of the cameras that have one."""
+    return {name: camera.role for name, camera in cameras.items() if camera.role}
 
 
 def _check_names(table: dict[str, Any], known: Collection[str], where: str) -> None:

@@ -5,12 +5,11 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from samecar.data.names import clean_name
+from samecar.data.names import clean_name, plain
 from samecar.errors import InputError, some
 from samecar.storage import read_text, replacing
 from samecar.wording import plural
@@ -146,16 +145,16 @@ def _find_header(
         return len(header.places), len(header.headings)
 
     header = max(candidates, key=fit)
-    keys = [_key(heading) for heading in header.headings]
+    keys = [plain(heading) for heading in header.headings]
     if twice := [name for name, place in header.places.items() if keys.count(keys[place]) > 1]:
         raise InputError(f"{path}, line {header.line}: there are two columns named {some(twice)}.")
     return header
 
 
 def _find_columns(headings: list[str], spellings: Aliases) -> dict[str, int]:
-    keys = {_key(heading): place for place, heading in enumerate(headings)}
+    keys = {plain(heading): place for place, heading in enumerate(headings)}
     found = {
-        name: [keys[key] for key in map(_key, names) if key in keys]
+        name: [keys[key] for key in map(plain, names) if key in keys]
         for name, names in spellings.items()
     }
     return {name: places[0] for name, places in found.items() if places}
@@ -205,11 +204,6 @@ def _rows(
 
 def _heading(cell: str) -> str:
     return clean_name(cell).strip('#" ')
-
-
-@lru_cache(maxsize=1024)
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
 
 
 def _needs_guard(text: str) -> bool:

@@ -16,6 +16,7 @@ from samecar.errors import InputError
 _EXAMPLE = "2025-03-14T08:30:00+01:00"
 # From 1980 to 2100. A smaller number is a frame, an offset or a spreadsheet's count of days.
 _EPOCH_SECONDS = (315_532_800, 4_102_444_800)
+_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})([/.:-])(\d\d?)\2(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|(?<!-)\d\d)(?!\d)")
@@ -100,12 +101,20 @@ def parse_times(
     return seconds
 
 
-def format_time(seconds: float | None) -> str:
-    """Write ISO 8601 in UTC, to the millisecond where there is one. An unknown time is ""."""
+def parse_duration(text: str) -> float:
+    """Turn a length of time such as 30d into seconds."""
+    if not (parts := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|min|h|d|w)", text.strip().lower())):
+        raise InputError(f"{text!r} is not a length of time. Write it like 90s, 30min, 12h or 30d.")
+    return float(parts[1]) * _UNITS[parts[2]]
+
+
+def format_time(seconds: float | None, zone: tzinfo = UTC) -> str:
+    """Write ISO 8601, to the millisecond where there is one. An unknown time is ""."""
     if seconds is None or math.isnan(seconds):
         return ""
-    moment = datetime.fromtimestamp(round(seconds, 3), UTC).replace(tzinfo=None)
-    return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds") + "Z"
+    moment = datetime.fromtimestamp(round(seconds, 3), zone)
+    text = moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds")
+    return text.replace("+00:00", "Z") if zone is UTC else text
 
 
 def _without_stamps(cells: Sequence[str]) -> list[str]:

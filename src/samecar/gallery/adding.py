@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
@@ -13,7 +13,7 @@ from PIL import Image
 
 from samecar.arrays import Floats
 from samecar.data.crops import Crops
-from samecar.data.streaming import stream
+from samecar.data.streaming import in_batches, stream
 from samecar.gallery import sites, tracks, vehicles
 from samecar.gallery.crops import (
     CropRow,
@@ -64,7 +64,8 @@ def incoming(image: Image.Image, path: Path | None, facts: Mapping[str, Any]) ->
 
 def add_images(folder: GalleryFolder, images: Iterable[Incoming]) -> list[str]:
     """Store images, with no more of them in memory than one batch, and return their IDs."""
-    return [each.crop.id for batch in _batches(images) for each in _store(folder, batch, ())]
+    batches = in_batches(images, BATCH, _PIXELS_A_BATCH)
+    return [each.crop.id for batch in batches for each in _store(folder, batch, ())]
 
 
 def add_crops(folder: GalleryFolder, crops: Crops) -> tuple[int, int]:
@@ -138,18 +139,6 @@ def write_crops(
     sites.forget_tracks(db, left)
     vehicles.order_journeys(db, set(filter(None, changed)))
     return results
-
-
-def _batches(images: Iterable[Incoming]) -> Iterator[list[Incoming]]:
-    batch, pixels = [], 0
-    for crop, image in images:
-        batch.append((crop, image))
-        pixels += image.width * image.height
-        if len(batch) == BATCH or pixels > _PIXELS_A_BATCH:
-            yield batch
-            batch, pixels = [], 0
-    if batch:
-        yield batch
 
 
 def _store(

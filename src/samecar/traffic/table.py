@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, tzinfo
-from functools import cache
+from datetime import UTC, tzinfo
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -48,13 +48,7 @@ class Table:
     def _cells(self, name: str) -> list[object]:
         column = self.columns[name]
         if name in _TIMES:
-            return list(map(cache(self._local_time), column.tolist()))
+            return list(map(cache(partial(format_time, zone=self.zone)), column.tolist()))
         if column.dtype.kind == "f":
             return np.where(np.isnan(column), None, column.round(2).astype(object)).tolist()  # type: ignore[call-overload]
         return column.tolist()
-
-    def _local_time(self, time: float) -> str:
-        if self.zone is UTC or np.isnan(time):
-            return format_time(time)
-        moment = datetime.fromtimestamp(round(time, 3), self.zone)
-        return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds")

@@ -75,6 +75,11 @@ def folder_of(out: Path, recording: Recording) -> Path:
     return out / _file_name(recording.camera) / recording.name
 
 
+def records_in(out: Path) -> Iterator[Recording]:
+    """Read the record of each video that has been cropped into this folder."""
+    return (read_record(path, Recording) for path in out.glob(f"[!.]*/[!.]*/{RECORD_NAME}"))
+
+
 def finished(out: Path, wanted: Recording) -> Recording | None:
     """Return the record of an earlier run on this video. Refuse one with other options."""
     if not (folder := folder_of(out, wanted)).exists():
@@ -98,8 +103,8 @@ def changed_option(stored: Recording, wanted: Recording) -> str | None:
 
 def check_zone_against(out: Path, wanted: Recording) -> None:
     """Refuse a start with no time zone among others with one, or the other way round."""
-    for record in out.glob(f"[!.]*/[!.]*/{RECORD_NAME}") if wanted.zone else ():
-        check_zones(wanted, other := read_record(record, Recording))
+    for other in records_in(out) if wanted.zone else ():
+        check_zones(wanted, other)
         if other.zone == wanted.zone:
             return  # The others were checked against that one.
 

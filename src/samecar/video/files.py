@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from samecar.data.streaming import read_ahead
 from samecar.errors import InputError, needs_extra
 from samecar.progress import say
 from samecar.video.clock import Clock
@@ -22,13 +23,13 @@ from samecar.video.decoding import (
     has_timestamps,
 )
 from samecar.video.frames import Frame, Geometry, Size
-from samecar.video.read_ahead import read_ahead
 
 with needs_extra("video"):
     import av
     from av.container import InputContainer
 
 _SAMPLED_BYTES = 2**20
+_FRAMES_AHEAD = 8
 _ADDRESS = re.compile(r"(rtsps?|https?):[/\\]", re.IGNORECASE)
 # The clock of an MPEG transport or program stream may restart at any point. Other containers have
 # one timeline, in which a gap is a pause, as when a recorder waits for motion.
@@ -116,7 +117,7 @@ class Video:
             stream.thread_type = "AUTO"
             try:
                 packets = _packets(container, stream, clock, self.rate)
-                yield from read_ahead(decode(stream, packets, clock))
+                yield from read_ahead(decode(stream, packets, clock), _FRAMES_AHEAD)
             finally:
                 for remark in clock.remarks():
                     say(f"{self.path}: {remark}")

@@ -1,7 +1,6 @@
 """Filling, emptying and linking a gallery, from paths to results."""
 
 import os
-import re
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.data.read import read
-from samecar.data.site_file import read_site
+from samecar.data.site_file import read_site, roles_of
 from samecar.data.splits import choose
 from samecar.data.tables import read_table, write_table
-from samecar.data.times import format_time
+from samecar.data.times import format_time, parse_duration
 from samecar.errors import InputError, some
 from samecar.gallery import Gallery, Link, Verdict
 from samecar.gallery.routes import misfits
@@ -21,7 +20,6 @@ from samecar.progress import say
 from samecar.wording import plural
 from samecar.workflows.processes import processes
 
-_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _LINK_COLUMNS = ["vehicle", "camera", "track", "start", "end", "similarity"]
 
@@ -71,7 +69,7 @@ def remove(
     """Erase crops. Return the gallery and how many went."""
     if before and age:
         raise InputError("Give --before or --older-than, not both.")
-    cutoff = before if age is None else max(0, time.time() - parse_age(age))
+    cutoff = before if age is None else max(0, time.time() - parse_duration(age))
     gallery = Gallery(folder)
     if missing := gallery.missing(ids or []):
         say(f"Not in the gallery: {some(missing)}")
@@ -102,8 +100,7 @@ def link(
 ) -> LinkSummary:
     """Join a gallery's tracks into vehicles, and write a row for each track."""
     check_output(out, inputs=[routes, site], header=_LINK_COLUMNS)
-    cameras = read_site(site, find_videos=False) if site else {}
-    roles = {name: camera.role for name, camera in cameras.items() if camera.role}
+    roles = roles_of(read_site(site, find_videos=False)) if site else {}
     gallery = Gallery(folder)
     links = gallery.link(
         routes, min_similarity=min_similarity, roles=roles, after=after, before=before
@@ -121,13 +118,6 @@ def link(
         dict(found.clock_faults),
         misfits(found.routes or [], found.tracks, found.vehicle),
     )
-
-
-def parse_age(age: str) -> float:
-    """Turn a length of time such as 30d into seconds."""
-    if not (parts := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|min|h|d|w)", age.strip().lower())):
-        raise InputError(f"{age!r} is not a length of time. Write it like 90s, 30min, 12h or 30d.")
-    return float(parts[1]) * _UNITS[parts[2]]
 
 
 def _cells(link: Link) -> list[object]:

@@ -3,8 +3,9 @@
 from datetime import UTC, tzinfo
 from pathlib import Path
 
-from samecar.data.site_file import CameraSettings, read_site
+from samecar.data.site_file import CameraSettings, read_site, roles_of
 from samecar.data.tables import write_table
+from samecar.data.times import parse_duration
 from samecar.errors import InputError, some
 from samecar.gallery import Gallery
 from samecar.outputs import check_output
@@ -12,7 +13,6 @@ from samecar.progress import say
 from samecar.report.traffic import render_page
 from samecar.storage import replacing
 from samecar.traffic import TABLE_NAMES, LinkedTracks, Traffic, estimate_traffic, taz_relations
-from samecar.workflows.gallery import parse_age
 
 PAGE, SUMO_FILE = "traffic.html", "od.xml"
 
@@ -44,14 +44,14 @@ def traffic(
     """
     out = Path(out)
     _check_out(out)
-    seconds = _lengths(interval, max_gap)
+    seconds = whole_seconds(interval), whole_seconds(max_gap)
     opened = Gallery(gallery)
     cameras = _read_site(site, opened)
-    roles = {name: camera.role for name, camera in cameras.items() if camera.role}
+    roles = roles_of(cameras)
     if len(kinds := set(roles.values())) == 1:
         say(f"{site}: stays need both an entry and an exit, and it has only an {kinds.pop()}.")
     opened.relink(roles=None if site is None else roles, after=after, before=before)
-    found = _measure(opened, seconds, cameras, zone, after, before)
+    found = _measure(opened, *seconds, cameras, zone, after, before)
     _write(found, out)
     return found
 
@@ -67,13 +67,21 @@ def measure(
     before: str | float | None = None,
 ) -> Traffic:
     """As `traffic`, but from the journeys and roles as they are stored. It writes nothing."""
-    seconds = _lengths(interval, max_gap)
-    return _measure(gallery, seconds, _read_site(site, gallery), zone, after, before)
+    seconds = whole_seconds(interval), whole_seconds(max_gap)
+    return _measure(gallery, *seconds, _read_site(site, gallery), zone, after, before)
+
+
+def whole_seconds(length: str) -> float:
+    """Read the length of an interval or a gap."""
+    if (seconds := parse_duration(length)) < 1 or not round(seconds, 6).is_integer():
+        raise InputError("The interval and the longest gap must be whole seconds, one or more.")
+    return float(round(seconds))
 
 
 def _measure(
     gallery: Gallery,
-    seconds: dict[str, float],
+    interval: float,
+    max_gap: float,
     cameras: Site,
     zone: tzinfo | None,
     after: str | float | None,
@@ -93,18 +101,11 @@ def _measure(
     zones = {camera.time_zone for camera in cameras.values() if camera.time_zone}
     return estimate_traffic(
         linked,
-        interval=seconds["interval"],
-        max_gap=seconds["max_gap"],
+        interval=interval,
+        max_gap=max_gap,
         zone=zone or (zones.pop() if len(zones) == 1 else UTC),
         positions={name: camera.position for name, camera in cameras.items() if camera.position},
     )
-
-
-def _lengths(interval: str, max_gap: str) -> dict[str, float]:
-    seconds = {"interval": parse_age(interval), "max_gap": parse_age(max_gap)}
-    if min(seconds.values()) < 1 or seconds["interval"] % 1:
-        raise InputError("The interval and the longest gap must be whole seconds, one or more.")
-    return seconds
 
 
 def _read_site(path: str | Path | None, gallery: Gallery) -> Site:

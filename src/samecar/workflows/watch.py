@@ -10,6 +10,7 @@ from urllib.parse import quote
 from numpy.typing import ArrayLike
 
 from samecar.data.names import clean_name
+from samecar.data.times import parse_duration
 from samecar.errors import InputError, some
 from samecar.gallery import Gallery, Sighting
 from samecar.outputs import check_output
@@ -22,7 +23,6 @@ from samecar.video.tracking import Tracker
 from samecar.wording import plural
 from samecar.workflows.crops import DETECTOR_FOLDER
 from samecar.workflows.default_model import is_gallery, unadapted_model
-from samecar.workflows.gallery import parse_age
 
 OnVehicle = Callable[[Track, Sighting, float], None]
 """Told of each track when it is first stored, with its start in seconds since 1970."""
@@ -52,7 +52,8 @@ def watch(
     """Do what `samecar watch` does, until `stop` is set. Vehicles in view are then stored too."""
     if not (camera := clean_name(camera)) or "://" in camera:
         raise InputError("--camera needs a name, such as north.")
-    source, age = LiveStream(url, camera, stream), None if keep is None else parse_age(keep)
+    source = LiveStream(url, camera, stream)
+    age = None if keep is None else parse_duration(keep)
     check_output(gallery, folder=True)
     store = _open_gallery(Path(gallery), model, device)
     learnt = Path(gallery, DETECTOR_FOLDER, f"camera-{quote(camera, safe='')}")

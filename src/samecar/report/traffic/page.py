@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from samecar.arrays import Ints, Texts
+from samecar.data.names import natural_order
 from samecar.report.traffic import charts, wording
 from samecar.report.traffic.charts import Chart, TimeAxis
 from samecar.report.traffic.diagram import flow_diagram
@@ -125,7 +126,8 @@ def _matrix(od: Table, counts: Table) -> dict[str, Any]:
     largest = max(od["count"][od["from"] != od["to"]].max(initial=0), 1)
     for cell in cells.values():
         cell["shade"] = min(int(np.ceil(_SHADES * cell["count"] / largest)), _SHADES)
-    return {"names": sorted(names, key=wording.natural), "cells": cells, "largest": largest}
+    names.sort(key=lambda name: natural_order(name.lower()))
+    return {"names": names, "cells": cells, "largest": largest}
 
 
 def _cameras(counts: Table, by_class: Table) -> dict[str, Any]:
@@ -134,7 +136,7 @@ def _cameras(counts: Table, by_class: Table) -> dict[str, Any]:
     rows = counts.take(shown).records()
     for row, each in zip(rows, by_class["count"].reshape(len(counts), -1)[shown], strict=True):
         row["classes"] = each.tolist()
-    rows.sort(key=lambda row: wording.natural(row["camera"]))
+    rows.sort(key=lambda row: natural_order(row["camera"].lower()))
     return {"rows": rows, "classes": [] if classes == ["unknown"] else classes}
 
 

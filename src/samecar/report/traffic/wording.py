@@ -1,7 +1,6 @@
 """The report's numbers and warnings, in words."""
 
 import math
-import re
 from datetime import datetime
 
 from samecar.errors import some
@@ -92,11 +91,6 @@ def warnings(traffic: Traffic) -> list[str]:
     if traffic.left_out:
         found.append(f"Tracks left out for having no camera or no time: {traffic.left_out:,}.")
     return found
-
-
-def natural(name: str) -> list[str]:
-    """A key that sorts cam2 before cam10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]
 
 
 def _unit(seconds: float) -> tuple[int, str]:

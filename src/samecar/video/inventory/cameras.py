@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from samecar.data.names import clean_name
+from samecar.data.names import clean_name, natural_order
 from samecar.data.readers.files import find_files
 from samecar.data.site_file import CameraSettings, read_site
 from samecar.errors import InputError, some
@@ -41,7 +41,7 @@ def find_cameras(videos: Path) -> list[Camera]:
         raise InputError(
             f"{videos} {problem}. Give a folder with a subfolder for each camera, or a {SITE_FILE}."
         )
-    settings = {clean_name(name): each for name, each in (read_site(site) if site else {}).items()}
+    settings = read_site(site) if site else {}
     files = {name: _videos_in(each.videos) for name, each in settings.items() if each.videos}
     _check_unshared(files)
     if videos.is_dir():
@@ -91,9 +91,4 @@ def _videos_in(places: Iterable[Path]) -> list[Path]:
         found = find_files(place)
         files = (place / name for name in [*found.others, *(each.path for each in found.skipped)])
         videos |= {file for file in files if _SUFFIXES.fullmatch(file.suffix)}
-    return sorted(videos, key=_natural_order)
-
-
-def _natural_order(path: Path) -> str:
-    """So that part2 comes before part10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+    return sorted(videos, key=natural_order)

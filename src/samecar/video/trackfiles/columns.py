@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from samecar.data.names import plain
 from samecar.errors import InputError
 
 FORMATS = {
@@ -58,11 +59,6 @@ class Rows:
     """False if only convention says that the box is left, top, width and height."""
     is_ground_truth: bool = False
     """Laid out like MOTChallenge's, which has class numbers of its own."""
-
-
-def plain(heading: str) -> str:
-    """Drop the case and punctuation of a column's name."""
-    return re.sub(r"[\W_]", "", heading.lower())
 
 
 def places_by_header(header: Sequence[str]) -> dict[str, int]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from samecar.data.names import plain
 from samecar.data.tables import read_lines
 from samecar.errors import InputError
 from samecar.video.trackfiles import columns
@@ -55,7 +56,7 @@ class _Body:
         header = above.lstrip("#").split(_delimiter(above))
         is_named = not columns.lacks(columns.places_by_header(header))
         is_as_wide = _delimiter(above) == delimiter and above[:1] != "#" and delimiter is not None
-        is_header = is_named or (is_as_wide and sum(map(bool, map(columns.plain, header))) >= 6)
+        is_header = is_named or (is_as_wide and sum(map(bool, map(plain, header))) >= 6)
         # Joining two files repeats the header.
         kept = [n for n, line in lines.items() if n >= first and line != above and line[0] != "#"]
         # A spreadsheet that parts cells with something else may write decimal commas.

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from samecar.data.names import plain
 from samecar.errors import InputError, some
 from samecar.viewpoint.parts import Box
 
@@ -43,7 +44,7 @@ def kinds_of(classes: Iterable[str], path: Path) -> dict[str, int]:
         name: kind
         for name in classes
         for kind, pattern in enumerate(_NAMES)
-        if re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower()))
+        if re.fullmatch(pattern, plain(name))
     }
     if unknown := [repr(name) for name in classes if name not in kinds]:
         raise InputError(

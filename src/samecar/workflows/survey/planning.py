@@ -6,13 +6,13 @@ from datetime import tzinfo
 from itertools import groupby
 from pathlib import Path
 
-from samecar.data.readers.recordings import RECORD_NAME, Recording
+from samecar.data.readers.recordings import Recording
 from samecar.data.site_file import Point, parse_zone
 from samecar.data.times import format_time
 from samecar.errors import InputError, some
 from samecar.outputs import check_output
 from samecar.progress import with_progress
-from samecar.storage import holds_other_files, read_record
+from samecar.storage import holds_other_files
 from samecar.video import crop_folder
 from samecar.video.files import Video
 from samecar.video.inventory import (
@@ -91,8 +91,7 @@ def plan_survey(
         raise InputError(f"{out} has other files in it, and is not a survey. Choose another --out.")
     zone, cameras = _zone(time_zone), find_cameras(videos)
     opened = _open_all(cameras, stream, fps, max_gap)
-    records = (out / CROPS).glob(f"[!.]*/[!.]*/{RECORD_NAME}")
-    stored = {_content(each): each for each in (read_record(path, Recording) for path in records)}
+    stored = {_content(each): each for each in crop_folder.records_in(out / CROPS)}
 
     jobs = []
     root = videos if videos.is_dir() else videos.parent
@@ -139,7 +138,7 @@ def _open_all(
     """Name all the files that cannot be read, so that they can be dealt with in one go."""
     files = [file for camera in cameras for file in camera.files]
     opened, problems = {}, {}
-    for file in with_progress(files, "Opening videos", len(files)):
+    for file in with_progress(files, "Opening videos"):
         try:
             opened[file] = Video.open(file, stream, fps, max_gap)
         except InputError as error:

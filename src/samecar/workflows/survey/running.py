@@ -20,7 +20,6 @@ from samecar.video.crop_folder import SHEET_NAME
 from samecar.video.detection import estimate_seconds
 from samecar.wording import rough_duration
 from samecar.workflows.default_model import is_gallery, unadapted_model
-from samecar.workflows.gallery import parse_age
 from samecar.workflows.survey import choosing
 from samecar.workflows.survey.cropping import crop_pending
 from samecar.workflows.survey.planning import (
@@ -32,7 +31,7 @@ from samecar.workflows.survey.planning import (
     Plan,
     plan_survey,
 )
-from samecar.workflows.traffic import PAGE, traffic
+from samecar.workflows.traffic import PAGE, traffic, whole_seconds
 
 if TYPE_CHECKING:
     from samecar.model import Model
@@ -75,7 +74,7 @@ def survey(
     A dry run returns None, and so does every process but the first under torchrun.
     """
     plan = plan_survey(videos, out, **options)
-    parse_age(interval)
+    whole_seconds(interval)
     for line in (*plan.describe(), "", estimate(plan, model is None, minutes)):
         say(line)
     if dry_run:
