@@ -124,7 +124,7 @@ def write_crops(
             continue
         else:
             outcome = "corrected" if contradicts(known, row) else "completed"
-        if known is None or known.place != row.place:
+        if known is None or known.track_key != row.track_key:
             number, merged = tracks.choose_track(db, row)
             row = replace(row, track_number=number)
             left |= {*merged, known.track_number if known else number} - {number}

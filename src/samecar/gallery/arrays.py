@@ -55,11 +55,16 @@ def read_arrays(db: Connection, where: str | None, camera: str | None = None) ->
         [row[place] for row in rows] for place in range(13)
     ]
     number, vehicle, crop_count = np.array(numbers[:3], np.int64)
-    start, end, direction, probability, clock_error = np.array(numbers[3:], np.float64)
+    start, end, direction, probability, errors = np.array(numbers[3:], np.float64)
     tracks = Tracks(
         np.empty((len(rows), 0), np.float32),
-        *(_codes(camera_of, cameras), start, end, crop_count),
-        *(_codes(class_of, classes), direction, cameras),
+        _codes(camera_of, cameras),
+        start,
+        end,
+        crop_count,
+        _codes(class_of, classes),
+        direction,
+        cameras,
     )
     sampled = np.array([blob is not None for blob in blobs], bool)
     stored = stacked(filter(None, blobs), np.int32)
@@ -68,8 +73,7 @@ def read_arrays(db: Connection, where: str | None, camera: str | None = None) ->
     samples = np.tile(labels, (max(1, stored.shape[1]), 1))
     samples[: stored.shape[1], sampled] = stored.T
     return TrackArrays(
-        *(tracks, classes, number, texts(cover), texts(name)),
-        *(vehicle, probability, clock_error, samples),
+        tracks, classes, number, texts(cover), texts(name), vehicle, probability, errors, samples
     )
 
 

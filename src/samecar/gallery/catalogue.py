@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from samecar.gallery import browsing, vehicles, verdicts
-from samecar.gallery.crops import select_crops, stored_crops
+from samecar.gallery.crops import select_crops, stored_crops, track_of
 from samecar.gallery.database import column, scalar
 from samecar.gallery.filters import (
     Names,
@@ -120,19 +120,18 @@ class Catalogue:
         period, rest = between(after, before, "start_time"), page_of(page, per_page)
         with self._reading() as db:
             looks = named("vehicle_class", vehicle_class), named("colour", colour)
-            return browsing.find_tracks(
-                db, all_of(on_cameras(db, in_cameras), *looks), period, rest
-            )
+            kinds = all_of(on_cameras(db, in_cameras), *looks)
+            return browsing.find_tracks(db, kinds, period, rest)
 
     def track(self, id: str) -> Track:
         """Return a crop's track."""
         with self._reading() as db:
-            return browsing.read_tracks(db, [stored_crops(db, [id])[0].track_number])[0]
+            return browsing.read_tracks(db, [track_of(db, id)])[0]
 
     def crops_of(self, id: str) -> list[Crop]:
         """Return all the crops of a crop's track, in order of time."""
         with self._reading() as db:
-            where = f"track_number = {stored_crops(db, [id])[0].track_number}"
+            where = f"track_number = {track_of(db, id)}"
             return [crop.public() for crop in select_crops(db, where, "ORDER BY time, number")]
 
     def vehicle(self, id: int) -> list[Track]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from samecar.errors import some
 from samecar.gallery.filters import one_of
 from samecar.gallery.records import Crop, UnknownCropError
 
@@ -25,11 +24,10 @@ class CropRow(Crop):
     @property
     def span(self) -> tuple[float | None, float | None]:
         """The times between which its track is known to have been in view."""
-        known = [t for t in (self.time, self.track_start, self.track_end) if t is not None]
-        return min(known, default=None), max(known, default=None)
+        return span_of([self.time, self.track_start, self.track_end])
 
     @property
-    def place(self) -> tuple[object, ...]:
+    def track_key(self) -> tuple[object, ...]:
         """What decides which track it belongs to."""
         return self.camera, self.recording, self.track, self.time, self.span
 
@@ -39,6 +37,12 @@ class CropRow(Crop):
 
 _COLUMNS = [field.name for field in fields(CropRow)]
 _EXTRA = _COLUMNS.index("extra")
+
+
+def span_of(times: Iterable[float | None]) -> tuple[float | None, float | None]:
+    """Return the first and last of the times that are known."""
+    known = [time for time in times if time is not None]
+    return min(known, default=None), max(known, default=None)
 
 
 def select_crops(db: Connection, where: str | None, rest: str = "") -> list[CropRow]:
@@ -51,8 +55,13 @@ def stored_crops(db: Connection, ids: Sequence[str]) -> list[CropRow]:
     """Read these crops, which must all be there."""
     found = {crop.id: crop for crop in select_crops(db, one_of("id", ids))}
     if missing := [id for id in ids if id not in found]:
-        raise UnknownCropError(f"The gallery has no crop {some(map(repr, missing))}.")
+        raise UnknownCropError.of(missing)
     return [found[id] for id in ids]
+
+
+def track_of(db: Connection, crop: str) -> int:
+    """Return the number of a stored crop's track."""
+    return stored_crops(db, [crop])[0].track_number
 
 
 def crops_with_pixels(db: Connection, picture: str) -> list[CropRow]:

@@ -32,6 +32,11 @@ def as_name(value: object) -> str | None:
     return None if value is None else as_text(clean_name(str(value))) or None
 
 
+def as_seconds(time: Time | None) -> float | None:
+    """Read a time that may be unknown."""
+    return None if time is None else parse_time(time)
+
+
 def one_of(column: str, values: Iterable[object]) -> str:
     """Select the rows that have any of these whole numbers or texts."""
     listed = ", ".join(
@@ -67,7 +72,7 @@ def check_capitals(names: Iterable[str | None], cameras: Collection[str]) -> Non
 
 def between(after: Time | None, before: Time | None, column: str = "time") -> str | None:
     """Select from `after` up to but not including `before`. An unknown time is in no range."""
-    start, end = (None if time is None else parse_time(time) for time in (after, before))
+    start, end = as_seconds(after), as_seconds(before)
     if start is not None and end is not None and start > end:
         raise InputError(f"No time is both after {after} and before {before}.")
     return all_of(

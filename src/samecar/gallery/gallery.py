@@ -1,4 +1,4 @@
-"""The public face of a gallery: all that `reader` asks of it, and what changes it."""
+"""The public `Gallery`. It inherits look-ups and searches, and adds all that changes it."""
 
 from collections.abc import Mapping
 from os import PathLike

@@ -7,13 +7,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from samecar.data.times import parse_time
 from samecar.errors import InputError
 from samecar.gallery import vehicles
 from samecar.gallery.adding import Incoming, add_images, incoming, write_crops
-from samecar.gallery.crops import select_crops, stored_crops
+from samecar.gallery.crops import select_crops, span_of, track_of
 from samecar.gallery.database import column, scalar
-from samecar.gallery.filters import one_of
+from samecar.gallery.filters import as_seconds, one_of
 from samecar.gallery.folder import GalleryFolder
 from samecar.gallery.linking import catch_up
 from samecar.gallery.matching import likeliest_vehicle
@@ -48,7 +47,7 @@ def describe(images: Iterable[Loaded], facts: Facts) -> Iterator[Incoming]:
     if unknown := facts.keys() - Facts.__annotations__:
         raise TypeError(f"Unexpected keyword argument {unknown.pop()!r}.")
     known: dict[str, Any] = dict(facts)
-    known |= {name: _seconds(known.get(name)) for name in ("track_start", "track_end")}
+    known |= {name: as_seconds(known.get(name)) for name in ("track_start", "track_end")}
     given: Any = known.get("time")
     is_shared = np.ndim(given) == 0
     times = repeat(given) if is_shared else given
@@ -57,7 +56,7 @@ def describe(images: Iterable[Loaded], facts: Facts) -> Iterator[Incoming]:
             return
         if loaded is _NONE_LEFT or time is _NONE_LEFT:
             raise InputError("Give one time for all of the images, or one for each.")
-        yield incoming(loaded.image, loaded.path, known | {"time": _seconds(time)})
+        yield incoming(loaded.image, loaded.path, known | {"time": as_seconds(time)})
 
 
 def add(folder: GalleryFolder, images: Iterable[Incoming]) -> list[str]:
@@ -87,14 +86,13 @@ def identify(folder: GalleryFolder, images: Sequence[Incoming]) -> Sighting:
     """Store images as one track, or as more of a stored one, and return its vehicle."""
     if not images:
         raise InputError("A track needs at least one image.")
-    times = [time for crop, _ in images for time in crop.span if time is not None]
+    start, end = span_of(time for crop, _ in images for time in crop.span)
     first = images[0][0]
-    shared = {
-        "track": first.track or (first.id if len(images) > 1 else None),
-        "track_start": min(times, default=None),
-        "track_end": max(times, default=None),
-    }
-    images = [(replace(crop, **shared), image) for crop, image in images]  # type: ignore[arg-type]
+    track = first.track or (first.id if len(images) > 1 else None)
+    images = [
+        (replace(crop, track=track, track_start=start, track_end=end), image)
+        for crop, image in images
+    ]
     with folder.database.reading() as db:
         known = find_tracks(db, images[0][0])
         stored = select_crops(db, one_of("track_number", known), "ORDER BY time, id")
@@ -102,8 +100,9 @@ def identify(folder: GalleryFolder, images: Sequence[Incoming]) -> Sighting:
         return _sighting(folder, add(folder, spread(images, room))[0])
     # The track has pictures enough, so it only grows longer.
     last = stored[-1]
-    if times := [*times, *filter(None, last.span)]:
-        longer = replace(last, id=picture_of(last.id), track_start=min(times), track_end=max(times))
+    start, end = span_of([start, end, *last.span])
+    if start is not None:
+        longer = replace(last, id=picture_of(last.id), track_start=start, track_end=end)
         with folder.writing(), folder.database.writing() as db:
             if select_crops(db, one_of("id", [last.id])):
                 write_crops(db, folder.embeddings, [longer], {})
@@ -113,7 +112,7 @@ def identify(folder: GalleryFolder, images: Sequence[Incoming]) -> Sighting:
 
 def _sighting(folder: GalleryFolder, crop: str) -> Sighting:
     with folder.database.reading() as db:
-        number = stored_crops(db, [crop])[0].track_number
+        number = track_of(db, crop)
         query = "SELECT vehicle, probability FROM tracks WHERE number = ?"
         vehicle, probability = db.execute(query, [number]).fetchone()
         count = scalar(db, "SELECT count(*) FROM tracks WHERE vehicle = ?", vehicle)
@@ -121,7 +120,3 @@ def _sighting(folder: GalleryFolder, crop: str) -> Sighting:
             db, "SELECT id FROM crops WHERE track_number = ? ORDER BY time, number", number
         )
     return Sighting(vehicle, count == 1, probability, ids)
-
-
-def _seconds(time: Time | None) -> float | None:
-    return None if time is None else parse_time(time)

@@ -72,5 +72,5 @@ def read_thumbnail(db: Connection, id: str) -> bytes:
     )
     found = column(db, f"SELECT jpeg FROM thumbnails p WHERE {one_of('id', [id])} AND ({is_kept})")
     if not found:
-        raise UnknownCropError(f"The gallery has no crop {id!r}.")
+        raise UnknownCropError.of([id])
     return found[0]

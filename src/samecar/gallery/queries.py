@@ -15,11 +15,7 @@ from samecar.gallery import verdicts
 from samecar.gallery.crops import crops_with_pixels, select_crops
 from samecar.gallery.database import scalar
 from samecar.gallery.embeddings import Embeddings
-from samecar.gallery.filters import (
-    check_capitals,
-    one_of,
-    totals,
-)
+from samecar.gallery.filters import check_capitals, one_of, totals
 from samecar.gallery.matching import Near, View
 from samecar.gallery.pictures import read_thumbnail
 from samecar.gallery.records import Crop

@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 
 from samecar.arrays import Floats
 from samecar.data.images import ImageLike, Images
-from samecar.data.times import parse_time
 from samecar.gallery.catalogue import Catalogue
 from samecar.gallery.embeddings import Embeddings
-from samecar.gallery.filters import Names, as_list, as_name
+from samecar.gallery.filters import Names, as_list, as_name, as_seconds
 from samecar.gallery.pictures import Loaded, load_images, picture_id
 from samecar.gallery.queries import Query
 from samecar.gallery.records import Hit, Time
@@ -36,7 +35,7 @@ class GalleryReader(Catalogue):
 
     def site(self, time: Time | None = None) -> "Site":
         """Return what linking learnt about the cameras at a time, or else most recently."""
-        seconds = None if time is None else parse_time(time)
+        seconds = as_seconds(time)
         return self.store.reading(lambda db, each: each.sites.read(db, [stretch_at(db, seconds)]))
 
     def search(
@@ -103,4 +102,4 @@ class GalleryReader(Catalogue):
 
 
 def _query(camera: str | None, time: Time | None) -> Query:
-    return Query(camera=as_name(camera), time=None if time is None else parse_time(time))
+    return Query(camera=as_name(camera), time=as_seconds(time))

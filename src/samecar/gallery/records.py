@@ -1,12 +1,12 @@
 """What a gallery gives back. Times are seconds since 1970 UTC, and what is unknown is None."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from samecar.data.times import format_time
-from samecar.errors import InputError
+from samecar.errors import InputError, some
 
 Time = str | datetime | float
 
@@ -19,6 +19,10 @@ class NotFoundError(InputError):
 
 class UnknownCropError(NotFoundError):
     """No crop has this ID."""
+
+    @classmethod
+    def of(cls, ids: Iterable[str]) -> Self:
+        return cls(f"The gallery has no crop {some(map(repr, ids))}.")
 
 
 class UnknownVehicleError(NotFoundError):

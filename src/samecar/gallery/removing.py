@@ -8,11 +8,10 @@ import shutil
 from collections.abc import Collection
 from sqlite3 import Connection
 
-from samecar.data.times import parse_time
 from samecar.errors import InputError
 from samecar.gallery import sites, tracks, vehicles
 from samecar.gallery.database import column, scalar
-from samecar.gallery.filters import Names, all_of, as_list, on_cameras, one_of
+from samecar.gallery.filters import Names, all_of, as_list, as_seconds, on_cameras, one_of
 from samecar.gallery.folder import GalleryFolder
 from samecar.gallery.linking import catch_up
 from samecar.gallery.pictures import picture_of
@@ -39,7 +38,7 @@ def remove(
     if ids is None and camera is None and before is None:
         raise InputError("Say which crops to remove: by ID, camera or age.")
     by_id = None if ids is None else one_of("id", as_list(ids))
-    cutoff = None if before is None else parse_time(before)
+    cutoff = as_seconds(before)
     # A crop with no time was seen before it was added.
     old_upload = None if cutoff is None else f"added < {cutoff!r}"
     old_crop = old_upload and f"(time < {cutoff!r} OR time IS NULL AND {old_upload})"

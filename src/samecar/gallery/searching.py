@@ -11,14 +11,7 @@ from samecar.gallery import verdicts
 from samecar.gallery.crops import CropRow, select_crops
 from samecar.gallery.database import column
 from samecar.gallery.embeddings import Embeddings
-from samecar.gallery.filters import (
-    MAX_ROWS,
-    Names,
-    all_of,
-    between,
-    on_cameras,
-    one_of,
-)
+from samecar.gallery.filters import MAX_ROWS, Names, all_of, between, on_cameras, one_of
 from samecar.gallery.matching import NEAREST, Near, nearest_tracks, probabilities
 from samecar.gallery.queries import Query, sort_views
 from samecar.gallery.records import MATCH_PROBABILITY, Hit, Time

@@ -113,9 +113,8 @@ def stretch_at(db: Connection, time: float | None) -> int | None:
     linked = "SELECT stretch FROM tracks INDEXED BY tracks_by_time WHERE stretch IS NOT NULL"
     if time is None:
         return scalar(db, f"{linked} ORDER BY start_time DESC")
-    return scalar(db, f"{linked} AND start_time <= ? ORDER BY start_time DESC", time) or scalar(
-        db, f"{linked} AND start_time > ? ORDER BY start_time", time
-    )
+    earlier = scalar(db, f"{linked} AND start_time <= ? ORDER BY start_time DESC", time)
+    return earlier or scalar(db, f"{linked} AND start_time > ? ORDER BY start_time", time)
 
 
 def clock_faults(db: Connection, stretch: int | None) -> dict[str, float]:

@@ -43,7 +43,7 @@ def plan(db: Connection, where: str | None, sizes: Sizes, only_these: bool) -> l
     """
     numbers, times, wanted = _neighbourhood(db, where or "true", sizes.tracks + sizes.context)
     stretches = []
-    for first, last in _runs(times, 0, len(times)):
+    for first, last in _runs(times):
         for begin, end in _cuts(times, first, last, sizes):
             if not len(places := begin + np.flatnonzero(wanted[begin:end])):
                 continue
@@ -81,8 +81,9 @@ def _longest_pause(times: Doubles, begin: int, end: int) -> tuple[float, int]:
     return (gaps.max(), begin + 1 + int(gaps.argmax())) if len(gaps) else (0, begin)
 
 
-def _runs(times: Doubles, begin: int, end: int) -> Iterator[tuple[int, int]]:
-    waiting = [(begin, end)]
+def _runs(times: Doubles) -> Iterator[tuple[int, int]]:
+    """Yield the parts between long pauses, which share no context."""
+    waiting = [(0, len(times))]
     while waiting:
         begin, end = waiting.pop()
         pause, cut = _longest_pause(times, begin, end)
@@ -93,6 +94,7 @@ def _runs(times: Doubles, begin: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _cuts(times: Doubles, begin: int, end: int, sizes: Sizes) -> Iterator[tuple[int, int]]:
+    """Halve a run until each part is small enough, and yield the parts in order."""
     waiting = [(begin, end)]
     while waiting:
         begin, end = waiting.pop()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from sqlite3 import Connection
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 from samecar.arrays import unit_rows
 from samecar.data.tracks import MAX_GAP_SECONDS
 from samecar.errors import InputError
-from samecar.gallery.crops import CropRow, select_crops
+from samecar.gallery.crops import CropRow, select_crops, span_of
 from samecar.gallery.database import column
 from samecar.gallery.filters import one_of
 from samecar.gallery.vectors import VectorStore
@@ -54,11 +54,8 @@ def choose_track(db: Connection, crop: CropRow) -> tuple[int, list[int]]:
         return cursor.lastrowid or 0, []
     number, *merged = found
     spans = db.execute(f"SELECT start_time, end_time FROM tracks WHERE {one_of('number', found)}")
-    times = [time for span in [*spans, crop.span] for time in span if time is not None]
-    db.execute(
-        "UPDATE tracks SET start_time = ?, end_time = ? WHERE number = ?",
-        [min(times, default=None), max(times, default=None), number],
-    )
+    whole = span_of(chain(*spans, crop.span))
+    db.execute("UPDATE tracks SET start_time = ?, end_time = ? WHERE number = ?", [*whole, number])
     if merged:
         moving = one_of("track_number", merged)
         db.execute(f"UPDATE crops SET track_number = ? WHERE {moving}", [number])
@@ -101,12 +98,10 @@ def _crops_of(db: Connection, numbers: Iterable[int]) -> dict[int, list[CropRow]
 
 
 def _summary(crops: Sequence[CropRow]) -> tuple[object, ...]:
-    times = [time for crop in crops for time in crop.span if time is not None]
     directions = [crop.direction for crop in crops if crop.direction is not None]
     return (
         crops[len(crops) // 2].id,
-        min(times, default=None),
-        max(times, default=None),
+        *span_of(time for crop in crops for time in crop.span),
         len(crops),
         _commonest(crop.vehicle_class for crop in crops),
         _commonest(crop.colour for crop in crops),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from samecar.errors import InputError
 from samecar.gallery import verdicts
-from samecar.gallery.crops import stored_crops
+from samecar.gallery.crops import track_of
 from samecar.gallery.database import scalar
 from samecar.gallery.filters import one_of
 from samecar.gallery.records import MATCH_PROBABILITY, UnknownVehicleError
@@ -143,7 +143,7 @@ def judge_leg(db: Connection, first: str, second: str, same: bool | None, sample
 
 def _journey_of(db: Connection, crop: str) -> tuple[list[_Member], int]:
     """Return the tracks of a crop's vehicle, and the place of its own among them."""
-    number = stored_crops(db, [crop])[0].track_number
+    number = track_of(db, crop)
     own = f"SELECT vehicle FROM tracks WHERE number = {number}"
     journey = _members(db, f"number = {number} OR vehicle = ({own})")
     return journey, [each.number for each in journey].index(number)

@@ -15,7 +15,6 @@ import numpy as np
 from PIL import Image
 
 from samecar.arrays import Floats
-from samecar.errors import some
 from samecar.gallery.database import column
 from samecar.gallery.filters import one_of
 from samecar.gallery.pictures import to_thumbnail
@@ -105,7 +104,7 @@ def missing(db: Connection, ids: Sequence[str]) -> list[str]:
 def require(db: Connection, ids: Sequence[str]) -> None:
     """Refuse an ID that is neither a stored crop nor a kept upload."""
     if unknown := missing(db, ids):
-        raise UnknownCropError(f"The gallery has no crop {some(map(repr, unknown))}.")
+        raise UnknownCropError.of(unknown)
 
 
 def record(

@@ -73,9 +73,7 @@ def rank_cameras(
     # Of two cameras, each is the other's only match, so neither is to blame.
     is_weak = (similarities < _WEAK_SHARE_OF_MEDIAN * np.median(similarities)) & (len(groups) > 2)
     ranked = [
-        Camera(
-            names[code], len(groups[at]), similarities[at], int(row.astype(bool).sum()), is_weak[at]
-        )
+        Camera(names[code], len(groups[at]), similarities[at], int((row > 0).sum()), is_weak[at])
         for at, code, row in zip(order, codes, shares, strict=True)
     ]
     return Ranking(ranked, shares)

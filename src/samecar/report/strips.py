@@ -64,9 +64,9 @@ def match_strips(compared: Comparison, candidates: Ints) -> Iterator[tuple[Strip
         best = rows[np.argsort(-(embeddings @ embeddings[query])[rows])[:_TOP]]
         tiles = [_tile(images, query, "query")]
         for row in best:
-            role = (
-                "" if vehicles is None else "right" if vehicles[row] == vehicles[query] else "wrong"
-            )
+            role = ""
+            if vehicles is not None:
+                role = "right" if vehicles[row] == vehicles[query] else "wrong"
             tiles.append(_tile(images, row, role))
         return Strip(caption, tiles)
 

@@ -52,10 +52,8 @@ def render_town(
     # Shuffled, so that neither file names nor track numbers say anything of the vehicle.
     for number, row in enumerate(with_progress(random.permutation(len(sightings)), "Rendering")):
         vehicle, visit, camera, yaw = sightings[row]
-        shot, path = (
-            photograph(fleet[vehicle], town_cameras[camera], yaw, random),
-            f"images/{number:06}.jpg",
-        )
+        shot = photograph(fleet[vehicle], town_cameras[camera], yaw, random)
+        path = f"images/{number:06}.jpg"
         shot.image.save(folder / path, quality=88)
         passage = tracks.setdefault((vehicle, visit), len(tracks) + 1)
         split = ["test" if vehicle < held_out else "train"] if held_out else []

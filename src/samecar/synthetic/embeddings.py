@@ -10,6 +10,7 @@ from samecar.synthetic.passages import Passages
 
 _ROWS_AT_ONCE = 20_000
 _WRONG_CLASS = 0.02
+_CAMERA_WEIGHT = 0.4
 
 
 def simulate_tracks(
@@ -17,15 +18,14 @@ def simulate_tracks(
     *,
     quality: float = 0.5,
     dimensions: int = 128,
-    camera_look: float = 0.4,
     dtype: DTypeLike = np.float32,
     seed: int = 0,
 ) -> Tracks:
     """Return the tracks that a tracker and a ReID model would give, one for each passage.
 
     An embedding is a sum of random vectors: for the colour, the model and the vehicle itself,
-    each partly its own for the front, side and rear; for the camera, changing through the day,
-    with the weight `camera_look`; and for noise. At `quality` 0 only the colour and model tell.
+    each partly its own for the front, side and rear; for the camera, changing through the day;
+    and for noise. At `quality` 0 only the colour and model tell.
     At 0.5 it ranks about as an adapted model does on real crops, and at 1 it is nearly perfect.
     """
     if not 0 <= quality <= 1:
@@ -44,7 +44,7 @@ def simulate_tracks(
     noise = (1.1 - 0.7 * quality**2) * random.lognormal(0, 0.15, cameras)[passages.camera]
     noise = (noise * random.lognormal(0, 0.25, len(passages))).astype(np.float32)
     daylight = (np.sin(passages.start * np.pi / 86_400) ** 2).astype(np.float32)
-    light = camera_look * np.sqrt(np.stack([daylight, 1 - daylight], axis=1))
+    light = _CAMERA_WEIGHT * np.sqrt(np.stack([daylight, 1 - daylight], axis=1))
 
     colours = 0.5 * vectors(passages.colour.max(initial=0) + 1, 4)
     models = 0.45 * vectors(passages.model.max(initial=0) + 1, 4)

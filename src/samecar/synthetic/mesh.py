@@ -42,17 +42,8 @@ _HALF = np.concatenate([_QUARTER, _QUARTER[::-1] * (-1, 1)])
 _OUTLINE = np.concatenate([_HALF, _HALF[-2:0:-1] * (1, -1)])
 
 _FRONT, _REAR, _SIDE, _PILLAR = Surface.WINDSCREEN, Surface.REAR_WINDOW, Surface.SIDE_WINDOW, 0
-_HALF_GLAZING = [
-    *[_FRONT] * 3,
-    _PILLAR,
-    _SIDE,
-    _SIDE,
-    _PILLAR,
-    _SIDE,
-    _PILLAR,
-    _PILLAR,
-    *[_REAR] * 3,
-]
+_SIDE_GLAZING = [_PILLAR, _SIDE, _SIDE, _PILLAR, _SIDE, _PILLAR, _PILLAR]
+_HALF_GLAZING = [_FRONT] * 3 + _SIDE_GLAZING + [_REAR] * 3
 _GLAZING = _HALF_GLAZING + _HALF_GLAZING[::-1]
 
 Level = tuple[float, float, float, float]
@@ -102,9 +93,8 @@ def block(
 def wheel(x: float, y: float, radius: float, spokes: int) -> Mesh:
     """A tyre and its hub, whose outer face is at `y`."""
     turn = np.linspace(0, 2 * np.pi, 15, endpoint=False)
-    reach, depth = np.array([(1, 0.25), (1, 0.04), (0.85, 0), (0.66, 0), (0.56, 0), (0, 0)]).T[
-        ..., None
-    ]
+    profile = np.array([(1, 0.25), (1, 0.04), (0.85, 0), (0.66, 0), (0.56, 0), (0, 0)])
+    reach, depth = profile.T[..., None]
     across = y - np.sign(y) * depth + 0 * turn
     grid = [x + radius * reach * np.cos(turn), across, radius * (1 + reach * np.sin(turn))]
     surfaces = np.full((len(reach) - 1, len(turn)), Surface.RUBBER)

@@ -35,11 +35,8 @@ class Sprite:
         self._sky, self._glow = draw_sky(camera, random), draw_glow(camera, random)
         self._outline = vehicle.mesh.corners[:, 0, :3]
         length, width, _ = self._outline.max(axis=0) + np.array([_SHADOW_SPREAD, 0, 0])
-        self._shadow = np.array([(1, 1, 0), (1, -1, 0), (-1, -1, 0), (-1, 1, 0)]) * (
-            length,
-            width,
-            0,
-        )
+        corners = np.array([(1, 1, 0), (1, -1, 0), (-1, -1, 0), (-1, 1, 0)])
+        self._shadow = corners * (length, width, 0)
         self._picture, self._rendered_at = Image.new("RGBA", (1, 1)), -np.inf
 
     def depth_order(self, metres: float) -> tuple[float, float]:

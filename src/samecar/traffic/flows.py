@@ -54,7 +54,7 @@ def count_flows(
     counts = estimate(Tally.of(pairs, groups, len(examples)), error, most)
 
     # Every sample's legs are timed, since the linked ones lean towards the usual time.
-    seconds, weights = start[pairs.last] - start[pairs.first], pairs.is_in.mean(axis=0)
+    seconds, weights = pairs.seconds(start), pairs.weight
     quantile = Quantiles(seconds[is_timed], weights[is_timed], groups[is_timed], len(examples))
     median, p85 = _with_range(quantile, 0.5), _with_range(quantile, 0.85)
     columns: Columns = {

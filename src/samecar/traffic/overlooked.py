@@ -23,8 +23,7 @@ def overlooked_legs(tracks: Tracks, legs: Pairs) -> tuple[float, Doubles]:
     """Return the excess for each leg that the model believes in: in all, and by pair of cameras."""
     camera, start = tracks.camera, tracks.start
     examples, links = group(camera[legs.first], camera[legs.last])
-    seconds = start[legs.last] - start[legs.first]
-    quantile = Quantiles(seconds, legs.is_in.mean(axis=0), links, len(examples))
+    quantile = Quantiles(legs.seconds(start), legs.weight, links, len(examples))
     early, late = quantile((1 - _WITHIN) / 2), quantile((1 + _WITHIN) / 2)
     near, far = _MARGIN * (late - early), (_MARGIN + _FLANK) * (late - early)
     edges = np.stack([early - far, early - near, early, late, late + near, late + far], axis=1)

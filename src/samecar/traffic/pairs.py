@@ -42,13 +42,22 @@ class Pairs:
         """The share of samples that have it."""
         return self.is_in[1:].mean(axis=0)
 
+    @property
+    def weight(self) -> Doubles:
+        """The share of all labellings that have it, which unlike `probability` is never 0."""
+        return self.is_in.mean(axis=0)
+
+    def seconds(self, start: Doubles) -> Doubles:
+        """The time from the start of its first track to that of its last."""
+        return start[self.last] - start[self.first]
+
     def take(self, rows: Mask) -> "Pairs":
         """Return some of the pairs."""
         return Pairs(self.first[rows], self.last[rows], self.is_in[:, rows])
 
 
-def by_vehicle(labels: Ints) -> Ints:
-    """Order rows by vehicle, each vehicle's staying in order. It is a faster stable argsort."""
+def stable_argsort(labels: Ints) -> Ints:
+    """Order rows by label, with each label's staying in order. It is faster than NumPy's."""
     return np.sort(labels.astype(np.int64) << 32 | np.arange(len(labels))) & 0xFFFFFFFF
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
+from samecar.traffic.pairs import stable_argsort
 
 
 class Quantiles:
@@ -10,7 +11,7 @@ class Quantiles:
 
     def __init__(self, values: Doubles, weights: Doubles, groups: Ints, group_count: int) -> None:
         order = np.argsort(values)
-        order = order[np.sort(groups[order] << 32 | np.arange(len(order))) & 0xFFFFFFFF]
+        order = order[stable_argsort(groups[order])]
         self.weight = np.bincount(groups, weights, group_count)
         """Each group's total weight."""
         self._values = values[order]

@@ -6,7 +6,7 @@ from samecar.arrays import Doubles, Ints, Mask
 from samecar.traffic.flows import Columns
 from samecar.traffic.intervals import DAY, Intervals
 from samecar.traffic.linked import LinkedTracks
-from samecar.traffic.pairs import Pairs, by_vehicle, consecutive
+from samecar.traffic.pairs import Pairs, consecutive, stable_argsort
 from samecar.traffic.ranges import ModelError, Tally, estimate
 
 STAY_MINUTES = np.array([0, 5, 15, 30, 60, 120, 240, 480, np.inf])
@@ -20,14 +20,14 @@ class Stays:
         self._is_entry, self._is_exit = linked.has_role("entry"), linked.has_role("exit")
         gates = np.flatnonzero(self._is_entry | self._is_exit)
         steps = Pairs.gather(
-            [consecutive(gates[by_vehicle(each[gates])], each) for each in linked.labellings]
+            [consecutive(gates[stable_argsort(each[gates])], each) for each in linked.labellings]
         )
         # A vehicle that enters again must have left, though no camera saw it.
         self._ended = steps.take(self._is_entry[steps.first])
         self._whole = whole = self._ended.take(self._is_exit[self._ended.last])
         self._lone_exits = np.setdiff1d(np.flatnonzero(self._is_exit), whole.last[whole.is_matched])
         # An entry lapses after this long, or those whose exits were missed would pile up for ever.
-        seconds = linked.tracks.start[whole.last] - linked.tracks.start[whole.first]
+        seconds = whole.seconds(linked.tracks.start)
         self._longest = max(DAY, 2 * np.quantile(np.r_[0, seconds[whole.is_matched]], 0.99))
 
     def tables(self, intervals: Intervals) -> dict[str, Columns]:
@@ -102,7 +102,7 @@ class Stays:
     def _lengths(self) -> Columns:
         """How many stays fall in each band of `STAY_MINUTES`."""
         start, whole = self._linked.tracks.start, self._whole
-        bands = np.digitize(start[whole.last] - start[whole.first], 60 * STAY_MINUTES[1:])
+        bands = np.digitize(whole.seconds(start), 60 * STAY_MINUTES[1:])
         most = min(self._is_entry.sum(), self._is_exit.sum())
         error = self._error._replace(overlooked=most / max(whole.probability.sum(), 1) - 1)
         counts = estimate(Tally.of(whole, bands, len(STAY_MINUTES) - 1), error, most)
@@ -117,7 +117,7 @@ def first_and_last(linked: LinkedTracks) -> Columns:
     """Where no camera has a role, a vehicle's stay runs from its first sighting to its last."""
     ends = []
     for labels in linked.labellings:
-        order = by_vehicle(labels)
+        order = stable_argsort(labels)
         begins = np.flatnonzero(np.r_[True, np.diff(labels[order]) != 0])
         ends.append((order[begins], order[np.r_[begins[1:], len(order)] - 1]))
     stays = Pairs.gather(ends)

@@ -6,7 +6,7 @@ import numpy as np
 
 from samecar.arrays import Doubles, Ints, Mask
 from samecar.traffic.linked import LinkedTracks
-from samecar.traffic.pairs import Pairs, by_vehicle, consecutive, group
+from samecar.traffic.pairs import Pairs, consecutive, group, stable_argsort
 from samecar.traffic.quantiles import Quantiles
 
 # A red light or two is part of the travel time. A longer delay is a stop.
@@ -32,7 +32,7 @@ class Movements(NamedTuple):
 
 def find_movements(linked: LinkedTracks, max_gap: float) -> Movements:
     """Find them in every labelling. After `max_gap` seconds unseen, a vehicle is on a new trip."""
-    orders = [by_vehicle(labels) for labels in linked.labellings]
+    orders = [stable_argsort(labels) for labels in linked.labellings]
     legs = Pairs.gather(list(map(consecutive, orders, linked.labellings)))
     has_stop, is_break = _classify(linked, legs, max_gap)
     is_entry, is_exit = linked.has_role("entry"), linked.has_role("exit")
@@ -56,18 +56,15 @@ def find_movements(linked: LinkedTracks, max_gap: float) -> Movements:
             camera = linked.tracks.camera
             passes = (run[first] == run[last]) & (camera[first] != camera[last])
         through.append((first[passes], last[passes]))
-    return Movements(
-        legs.take(~is_break),
-        _is_timed(linked, legs.take(~is_break), has_stop[~is_break]),
-        Pairs.gather(trips),
-        Pairs.gather(through),
-        int(np.count_nonzero(is_break & legs.is_matched)),
-    )
+    breaks = int(np.count_nonzero(is_break & legs.is_matched))
+    legs = legs.take(~is_break)
+    is_timed = _is_timed(linked, legs, has_stop[~is_break])
+    return Movements(legs, is_timed, Pairs.gather(trips), Pairs.gather(through), breaks)
 
 
 def _is_timed(linked: LinkedTracks, legs: Pairs, has_stop: Mask) -> Mask:
     _, links = group(linked.tracks.camera[legs.first], linked.tracks.camera[legs.last])
-    mostly_stop = np.bincount(links, legs.is_in.mean(axis=0) * (has_stop - 0.5)) > 0
+    mostly_stop = np.bincount(links, legs.weight * (has_stop - 0.5)) > 0
     return ~has_stop | mostly_stop[links]
 
 
@@ -78,7 +75,7 @@ def _classify(linked: LinkedTracks, legs: Pairs, max_gap: float) -> tuple[Mask, 
     quarter of an hour, so that a jam is not taken for many stops.
     """
     camera, start = linked.tracks.camera, linked.tracks.start
-    seconds, weights = start[legs.last] - start[legs.first], legs.is_in.mean(axis=0)
+    seconds, weights = legs.seconds(start), legs.weight
     link = camera[legs.first], camera[legs.last]
     quarter = ((start[legs.first] - start[0]) // _JAM_SECONDS).astype(np.int64)
     usual, usual_is_clear = _longest_drive(seconds, weights, *link)

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-COLOURS = ("black", "grey", "white", "red", "orange", "yellow", "green", "blue", "purple")
 _HUE_ENDS = (15, 40, 70, 175, 262, 325)
-_HUE_NAMES = ("red", "orange", "yellow", "green", "blue", "purple", "red")
+_HUE_NAMES = ("red", "orange", "yellow", "green", "blue", "purple")
 _SIDE = 16
 # Below the roof and most of the windscreen, which show the sky.
 _MIDDLE = np.array([0.15, 0.35, 0.85, 0.85])

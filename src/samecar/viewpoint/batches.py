@@ -50,9 +50,8 @@ def sample_batch(
     yaws = np.concatenate([each.yaws[rows] for each, rows in drawn])
     images, boxes, is_mirrored = random_affine(hardware.images(pixels), boxes, random)
     yaws[is_mirrored, 0] *= -1
-    images = colour_jitter(random_occlusion(images, random), random).contiguous(
-        memory_format=torch.channels_last
-    )
+    images = colour_jitter(random_occlusion(images, random), random)
+    images = images.contiguous(memory_format=torch.channels_last)
     return Batch(images, images.new_tensor(boxes), images.new_tensor(yaws))
 
 
@@ -62,9 +61,8 @@ def random_affine(images: Tensor, boxes: Floats, random: Generator) -> tuple[Ten
     is_mirrored, tilt = random.random(count) < 0.5, random.normal(0, 0.06, count)
     scales = random.uniform(0.88, 1.12, (count, 1)) * random.uniform(0.94, 1.06, (count, 2))
     scales[is_mirrored, 0] *= -1
-    rotations = np.stack([np.cos(tilt), -np.sin(tilt), np.sin(tilt), np.cos(tilt)], 1).reshape(
-        -1, 2, 2
-    )
+    cos, sin = np.cos(tilt), np.sin(tilt)
+    rotations = np.stack([cos, -sin, sin, cos], 1).reshape(-1, 2, 2)
     forwards = np.tile(np.eye(3), (count, 1, 1))
     forwards[:, :2, :2] = rotations * scales[:, None]
     forwards[:, :2, 2] = random.uniform(-0.12, 0.12, (count, 2))

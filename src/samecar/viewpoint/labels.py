@@ -1,6 +1,5 @@
 """The viewpoint labels of a set of images."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from safetensors import SafetensorError
 
 from samecar.arrays import Floats
 from samecar.data.decoding import Decoded
+from samecar.fingerprints import digest
 from samecar.storage import cache_folder, replacing
 from samecar.viewpoint.angles import part_angles
 from samecar.viewpoint.boxes import read_boxes
@@ -48,8 +48,7 @@ def label_viewpoints(
 
 
 def _detected(decoded: Decoded, detector: Path | None, device: str | None) -> tuple[Floats, Floats]:
-    inputs = [str(decoded.pixels.shape), fingerprint(detector), *decoded.digests]
-    key = hashlib.sha256("".join(inputs).encode()).hexdigest()[:32]
+    key = digest([decoded.pixels.shape, fingerprint(detector), *decoded.digests])
     path = cache_folder() / f"viewpoints-{_CACHE_FORMAT}" / f"{key}.safetensors"
     path.parent.mkdir(parents=True, exist_ok=True)
     # The processes of one run must agree, so the first detects and the others read its result.

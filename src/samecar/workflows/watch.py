@@ -64,9 +64,10 @@ def watch(
         return Tracker(finder, camera, per_track=per_track, region=region)
 
     recorder = _Recorder(store, camera, source.start, new_tracker, on_vehicle)
+    report = _Reporter(camera, source)
     chores = [
         _Chore(1.0, recorder.store_lingering),
-        _Chore(_REPORT_SECONDS, report := _Reporter(camera, source), _FIRST_REPORT_SECONDS),
+        _Chore(_REPORT_SECONDS, report, _FIRST_REPORT_SECONDS),
     ]
     if age is not None:
         if others := store.cameras().keys() - {camera}:
@@ -109,10 +110,8 @@ class _Recorder:
         if frame is None:
             return
         if self._tracker is None:
-            self._tracker, began = (
-                self._new_tracker(),
-                datetime.fromtimestamp(self._start + now, UTC),
-            )
+            self._tracker = self._new_tracker()
+            began = datetime.fromtimestamp(self._start + now, UTC)
             self._recording = f"live-{began:%Y%m%dT%H%M%S.%f}"[:-3]
         self._latest = now
         self._store_ended(self._tracker.update(frame))

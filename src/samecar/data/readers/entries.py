@@ -57,22 +57,15 @@ def gather(
     }
     known: dict[str, Any] = {name: column for name, column in labels.items() if any(column)}
     known |= {name: column for name, column in numbers.items() if not np.isnan(column).all()}
-    return Crops(
-        root,
-        texts(rows),
-        **known,
-        layout=layout,
-        skipped=(*skipped, *repeats),
-    )
+    return Crops(root, texts(rows), **known, layout=layout, skipped=(*skipped, *repeats))
 
 
 def _check_agreement(root: Path, first: Entry, second: Entry) -> None:
     if (first.split == "train") != (second.split == "train"):
         raise InputError(f"{root / first.path} is listed for both training and another split.")
     for name in ("vehicle", "camera"):
-        if (one := clean_name(getattr(first, name))) != (
-            other := clean_name(getattr(second, name))
-        ):
+        one, other = (clean_name(getattr(entry, name)) for entry in (first, second))
+        if one != other:
             raise InputError(
                 f"{root / first.path} is listed twice, with {name} {one!r} and with {other!r}."
             )

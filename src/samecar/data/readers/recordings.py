@@ -96,12 +96,11 @@ def recorded_entries(root: Path, found: Found) -> dict[str, Entry]:
     whole = _whole_tracks(recordings)
     entries = {}
     for place, (record, recording) in enumerate(zip(records, recordings, strict=True)):
+        bare = Entry("", camera=recording.camera, recording=recording.name)
         for name, crop in recording.crops.items():
             if (path := record.removesuffix(RECORD_NAME) + name) in present:
-                alone = Entry(
-                    "", camera=recording.camera, recording=recording.name, track=crop.track
-                )
-                track = whole.get((place, crop.track), alone)
+                # Format 1 has no summaries of tracks.
+                track = whole.get((place, crop.track), bare._replace(track=crop.track))
                 entries[path] = track._replace(path=path, time=_time(recording, crop.seconds))
     return entries
 

@@ -124,11 +124,8 @@ def _refuse_rounded_ids(table: Table) -> None:
 def _on_disk(folder: Path, typed: str) -> str | None:
     """Return the path as this machine spells it. A Mac stores accents apart from their letters."""
     name = Path(typed.replace("\\", "/")).as_posix()
-    for spelling in (
-        name,
-        *(unicodedata.normalize(f, name) for f in ("NFC", "NFD")),
-        clean_name(name),
-    ):
+    normalised = (unicodedata.normalize(form, name) for form in ("NFC", "NFD"))
+    for spelling in (name, *normalised, clean_name(name)):
         if os.path.isfile(folder / spelling):  # noqa: PTH113 (Path.is_file raises on long names)
             return spelling
     return None

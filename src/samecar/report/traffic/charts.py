@@ -81,7 +81,7 @@ class TimeAxis(NamedTuple):
             "".join(f"M{a:.1f},{c:.1f}H{b:.1f}V{d:.1f}H{a:.1f}Z" for a, b, c, d in corners),
             path(line, moves.tolist()),
             path(line, "M" * len(starts), "h0") if len(starts) < 50 else "",
-            path(second_line, moves.tolist(), ""),
+            path(second_line, moves.tolist()),
             self.ticks(),
             [(y, f"{tick:,.0f}") for y, tick in zip(height(ticks).round(1), ticks, strict=True)],
         )

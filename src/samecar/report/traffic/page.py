@@ -9,7 +9,7 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from samecar.arrays import Ints, Texts
+from samecar.arrays import Ints
 from samecar.data.names import natural_order
 from samecar.report.traffic import charts, wording
 from samecar.report.traffic.charts import Chart, TimeAxis
@@ -105,23 +105,15 @@ def _busiest(table: Table, count: int) -> list[dict[str, Any]]:
 
 
 def _travel_times(profile: Table, link: dict[str, Any], axis: TimeAxis) -> Chart | None:
-    rows = profile.take(np.flatnonzero(profile["from"] == link["from"]))
+    rows = profile.take(profile["from"] == link["from"])
     rows = rows.take((rows["to"] == link["to"]) & (rows["timed"] > 0))
     columns = "interval_start", "median_low", "median_high", "median_seconds", "p85_seconds"
     return axis.chart(*(rows[name] for name in columns)) if len(rows) else None
 
 
-def _main_cameras(counts: Table, most: int) -> Texts:
-    return counts["camera"][np.sort(_largest(counts, most))]
-
-
 def _matrix(od: Table, counts: Table) -> dict[str, Any]:
-    names = _main_cameras(counts, _MATRIX_CAMERAS).tolist()
-    od = od.take(
-        np.array(
-            [a in names and b in names for a, b in zip(od["from"], od["to"], strict=True)], bool
-        )
-    )
+    names = counts["camera"][np.sort(_largest(counts, _MATRIX_CAMERAS))].tolist()
+    od = od.take(np.isin(od["from"], names) & np.isin(od["to"], names))
     cells = {(row["from"], row["to"]): row for row in od.records() if row["count"]}
     largest = max(od["count"][od["from"] != od["to"]].max(initial=0), 1)
     for cell in cells.values():

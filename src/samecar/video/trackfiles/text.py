@@ -28,8 +28,8 @@ def read_text(path: Path, format_name: str | None) -> Rows:
         return Rows(body.read(places), columns.first_frame_by_header(body.header))
     name = format_name if named else _recognise(body)
     places = named or columns.places_by_format(name) or {}
-    rows = Rows(body.read(places), 0 if name == "kitti" else None, is_box_form_known=name != "mot")
-    rows.is_box_form_known |= bool(named)
+    first_frame = 0 if name == "kitti" else None
+    rows = Rows(body.read(places), first_frame, is_box_form_known=bool(named) or name != "mot")
     if "confidence" in places and not is_spelt_out:
         _find_class_column(body, rows, is_named=bool(named))
     return rows
