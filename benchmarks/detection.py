@@ -17,10 +17,10 @@ from pathlib import Path
 
 from samecar.video.detection import Detections, Detector
 from samecar.video.detection.boxes import MIN_SIDE, agreement, f1
-from samecar.video.detection.camera import Camera
+from samecar.video.detection.camera import CameraState
 from samecar.video.detection.distillation import Distillation
 from samecar.video.detection.examples import Example
-from samecar.video.detection.views import detect_tiled, detect_whole
+from samecar.video.detection.tiling import detect_tiled, detect_whole
 from samecar.video.files import Video
 from samecar.video.frames import Frame
 from samecar.video.tracking import Tracker
@@ -47,7 +47,7 @@ def accuracy(detector: Detector, video: Video, seeds: int) -> None:
     print("teacher, mirrored:", score(mirrored, labelled[1::4]))
     print("teacher, no tiles:", score(lambda each: detect_whole(detector.teacher, each), labelled))
     for name, (train, test) in SPLITS.items():
-        camera = Camera()
+        camera = CameraState()
         for frame, found in labelled[train]:
             camera.remember(Example.of(frame, found))
         for seed in range(seeds):

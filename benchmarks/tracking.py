@@ -22,7 +22,7 @@ from samecar.data.boxes import iou
 from samecar.synthetic import simulate_traffic
 from samecar.synthetic.film import film_traffic
 from samecar.video.detection import Detections, Detector
-from samecar.video.detection.views import detect_whole
+from samecar.video.detection.tiling import detect_whole
 from samecar.video.files import Video
 from samecar.video.frames import Frame
 from samecar.video.track import Track

@@ -29,12 +29,12 @@ def resolve(kind: type[Kind], *layers: Layer) -> Kind:
     values = kind().model_dump(mode="json")
     for key, value in merge(*layers).items():
         *groups, name = key.split(".")
-        place = values
+        section = values
         for group in groups:
-            place = place.setdefault(group, {})
-            if not isinstance(place, dict):
+            section = section.setdefault(group, {})
+            if not isinstance(section, dict):
                 raise InputError(f"Bad setting. {key}: {group} has no settings inside it")
-        place[name] = value
+        section[name] = value
     try:
         return kind.model_validate(values)
     except ValidationError as error:

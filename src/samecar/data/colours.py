@@ -28,5 +28,5 @@ def _chroma_bins(chroma: Tensor) -> Tensor:
 
 def _soft_bins(values: Tensor, count: int) -> Tensor:
     """Share each value in 0 to 1 between its two nearest bins."""
-    places = values.clamp(0, 1)[..., None] * (count - 1)
-    return (1 - (places - torch.arange(count, device=values.device)).abs()).clamp(min=0)
+    positions = values.clamp(0, 1)[..., None] * (count - 1)
+    return (1 - (positions - torch.arange(count, device=values.device)).abs()).clamp(min=0)

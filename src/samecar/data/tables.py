@@ -52,7 +52,7 @@ class _Header(NamedTuple):
     line: int
     delimiter: str
     headings: list[str]
-    places: dict[str, int]
+    indices: dict[str, int]
     """Where each wanted column is."""
 
 
@@ -75,14 +75,14 @@ def read_table(
         numbers.append(line)
         rows.append(cells)
 
-    def column(place: int) -> list[str]:
-        return [_as_typed(cells[place]) for cells in rows]
+    def column(index: int) -> list[str]:
+        return [_as_typed(cells[index]) for cells in rows]
 
     extra: dict[str, list[str]] = {}
-    for place, heading in enumerate(header.headings):
-        if heading and place not in header.places.values():
-            extra[f"{heading} {place + 1}" if heading in extra else heading] = column(place)
-    return Table(path, {name: column(at) for name, at in header.places.items()}, extra, numbers)
+    for index, heading in enumerate(header.headings):
+        if heading and index not in header.indices.values():
+            extra[f"{heading} {index + 1}" if heading in extra else heading] = column(index)
+    return Table(path, {name: column(at) for name, at in header.indices.items()}, extra, numbers)
 
 
 def write_table(
@@ -133,37 +133,37 @@ def _find_header(
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter), [])
             headings = [_heading(cell) for cell in cells]
-            places = _find_columns(headings, spellings)
-            if places.keys() >= set(required):
-                candidates.append(_Header(number, delimiter, headings, places))
+            indices = _find_columns(headings, spellings)
+            if indices.keys() >= set(required):
+                candidates.append(_Header(number, delimiter, headings, indices))
     if not candidates:
         first = next((line.strip() for line in lines if line.strip()), "")
         found = f"It begins {first[:80]!r}." if first else "It is empty."
         raise InputError(f"{path} needs a header row with: {', '.join(required)}. {found}")
 
     def fit(header: _Header) -> tuple[int, int]:
-        return len(header.places), len(header.headings)
+        return len(header.indices), len(header.headings)
 
     header = max(candidates, key=fit)
     keys = [plain(heading) for heading in header.headings]
-    if twice := [name for name, place in header.places.items() if keys.count(keys[place]) > 1]:
+    if twice := [name for name, index in header.indices.items() if keys.count(keys[index]) > 1]:
         raise InputError(f"{path}, line {header.line}: there are two columns named {some(twice)}.")
     return header
 
 
 def _find_columns(headings: list[str], spellings: Aliases) -> dict[str, int]:
-    keys = {plain(heading): place for place, heading in enumerate(headings)}
+    keys = {plain(heading): index for index, heading in enumerate(headings)}
     found = {
         name: [keys[key] for key in map(plain, names) if key in keys]
         for name, names in spellings.items()
     }
-    return {name: places[0] for name, places in found.items() if places}
+    return {name: indices[0] for name, indices in found.items() if indices}
 
 
 def _body(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
     """Yield each row of data with its line number, padded to the header's width."""
     width, headings = len(header.headings), [each.lower() for each in header.headings]
-    first = min(header.places.values())
+    first = min(header.indices.values())
     for line, cells in _rows(path, lines, header.line, header.delimiter):
         if len(cells) > width and "".join(cells[width:]).strip():
             raise InputError(
@@ -174,7 +174,7 @@ def _body(path: Path, lines: list[str], header: _Header) -> Iterator[tuple[int, 
         # Joining two files repeats the header.
         if cells[first] and _heading(cells[first]).lower() in headings:
             again = [_heading(cell).lower() for cell in cells[:width]]
-            if all(again[place] == headings[place] for place in header.places.values()):
+            if all(again[index] == headings[index] for index in header.indices.values()):
                 continue
             if sorted(again) == sorted(headings):
                 raise InputError(f"{path}, line {line} repeats the header in another order.")

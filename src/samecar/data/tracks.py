@@ -17,7 +17,7 @@ class Tracks:
     embedding: Floats
     """The mean of its crops' embeddings, at length one. Large tables may hold float16."""
     camera: Ints
-    """Places in `camera_names`, or -1 if unknown."""
+    """Indices into `camera_names`, or -1 if unknown."""
     start: Doubles
     """Seconds since 1970 UTC, or NaN."""
     end: Doubles

@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 8192
 
 @dataclass(frozen=True, eq=False)
 class TrackArrays:
-    """Each array has a place for each row of `tracks`."""
+    """Each array has an entry for each row of `tracks`."""
 
     tracks: Tracks
     class_names: tuple[str, ...]
@@ -52,7 +52,7 @@ def read_arrays(db: Connection, where: str | None, camera: str | None = None) ->
         f"FROM tracks WHERE {where or 'true'} ORDER BY {IN_TIME}"
     ).fetchall()
     *numbers, camera_of, class_of, cover, name, blobs = [
-        [row[place] for row in rows] for place in range(13)
+        [row[index] for row in rows] for index in range(13)
     ]
     number, vehicle, crop_count = np.array(numbers[:3], np.int64)
     start, end, direction, probability, errors = np.array(numbers[3:], np.float64)

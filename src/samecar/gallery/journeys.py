@@ -22,7 +22,7 @@ _VEHICLES_AT_ONCE = 2048
 
 @dataclass(frozen=True, eq=False)
 class StoredJourneys:
-    """Each array has a place for each row of `tracks`."""
+    """Each array has an entry for each row of `tracks`."""
 
     tracks: Tracks
     """Without embeddings, and with faulty clocks put right."""

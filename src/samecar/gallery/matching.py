@@ -79,12 +79,12 @@ def probabilities(
     `nearest` are the tracks that look most like the query.
     """
     where = f"SELECT camera, start_time FROM tracks WHERE {one_of('number', own)} ORDER BY number"
-    places = db.execute(where).fetchall() + ([view[1:]] if view else [])
+    sightings = db.execute(where).fetchall() + ([view[1:]] if view else [])
     nearest = [track for track in nearest if track not in own][:NEAREST]
     stretches = Counter(column(db, f"SELECT stretch FROM tracks WHERE {one_of('number', nearest)}"))
     usual = [number for number, _ in stretches.most_common(_MOST_SITES)]
-    site = embeddings.sites.read(db, usual + [sites.stretch_at(db, time) for _, time in places])
-    in_time = [_near_in_time(db, embeddings, site.horizon, *each) for each in places]
+    site = embeddings.sites.read(db, usual + [sites.stretch_at(db, time) for _, time in sightings])
+    in_time = [_near_in_time(db, embeddings, site.horizon, *each) for each in sightings]
     seeds = filter(None, chain(*zip_longest(own, nearest, *in_time)))
     stored = read_arrays(db, _candidates(db, list(seeds), own), view.camera if view else None)
     is_own = np.isin(stored.number, list(own))

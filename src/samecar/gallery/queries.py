@@ -33,7 +33,7 @@ class Query(NamedTuple):
     time: float | None = None
 
 
-class Views(NamedTuple):
+class SortedQuery(NamedTuple):
     """A query, sorted by what the gallery knows of it."""
 
     mean: Floats
@@ -44,7 +44,7 @@ class Views(NamedTuple):
     unstored: View | None
 
 
-def sort_views(db: Connection, embeddings: Embeddings, query: Query) -> Views:
+def sort_query(db: Connection, embeddings: Embeddings, query: Query) -> SortedQuery:
     """Check a query, and find its embeddings and its own tracks."""
     check_capitals([query.camera], totals(db, "camera"))
     verdicts.require(db, query.ids)
@@ -63,7 +63,7 @@ def sort_views(db: Connection, embeddings: Embeddings, query: Query) -> Views:
         raise InputError("A search needs at least one image.")
     _check_vectors(db, embeddings, query.vectors)
     view = View(_mean(unstored), query.camera, query.time) if unstored else None
-    return Views(_mean(views), {crop.track_number for crop in crops}, recognised, view)
+    return SortedQuery(_mean(views), {crop.track_number for crop in crops}, recognised, view)
 
 
 def _may_be(crop: Crop, query: Query) -> bool:

@@ -13,7 +13,7 @@ from samecar.gallery.database import column
 from samecar.gallery.embeddings import Embeddings
 from samecar.gallery.filters import MAX_ROWS, Names, all_of, between, on_cameras, one_of
 from samecar.gallery.matching import NEAREST, Near, nearest_tracks, probabilities
-from samecar.gallery.queries import Query, sort_views
+from samecar.gallery.queries import Query, sort_query
 from samecar.gallery.records import MATCH_PROBABILITY, Hit, Time
 from samecar.gallery.tracks import spread
 
@@ -44,7 +44,7 @@ def find_hits(
     where = all_of(on_cameras(db, in_cameras), between(after, before))
     if not 0 < top <= MAX_ROWS:
         raise InputError(f"top must be from 1 to {MAX_ROWS:,}, not {top}.")
-    mean, picked, recognised, unstored = sort_views(db, embeddings, query)
+    mean, picked, recognised, unstored = sort_query(db, embeddings, query)
     own = sorted({*picked, *recognised})
     nearest = nearest_tracks(db, embeddings, mean, NEAREST + len(own))
     chance = probabilities(db, embeddings, own, unstored, list(nearest))

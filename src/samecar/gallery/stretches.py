@@ -45,10 +45,10 @@ def plan(db: Connection, where: str | None, sizes: Sizes, only_these: bool) -> l
     stretches = []
     for first, last in _runs(times):
         for begin, end in _cuts(times, first, last, sizes):
-            if not len(places := begin + np.flatnonzero(wanted[begin:end])):
+            if not len(indices := begin + np.flatnonzero(wanted[begin:end])):
                 continue
             if only_these:
-                begin, end = places[0], places[-1] + 1
+                begin, end = indices[0], indices[-1] + 1
             low, high = max(first, begin - sizes.context), min(last, end + sizes.context // 4)
             stretches.append(Stretch(numbers[low:begin], numbers[begin:end], numbers[end:high]))
     return stretches
@@ -76,7 +76,7 @@ def _neighbourhood(db: Connection, where: str, margin: int) -> tuple[Ints, Doubl
 
 
 def _longest_pause(times: Doubles, begin: int, end: int) -> tuple[float, int]:
-    """Return the longest gap between these times, and the place after it."""
+    """Return the longest gap between these times, and the index after it."""
     gaps = np.diff((some := times[begin:end])[np.isfinite(some)])
     return (gaps.max(), begin + 1 + int(gaps.argmax())) if len(gaps) else (0, begin)
 

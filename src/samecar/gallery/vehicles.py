@@ -100,11 +100,11 @@ def seen_at_once(db: Connection, where: str, vehicle: int) -> str | None:
 
 def split(db: Connection, crop: str, alone: bool) -> int:
     """Make a new vehicle of a crop's track and, unless `alone`, the later ones. Return its ID."""
-    journey, place = _journey_of(db, crop)
-    going = journey[place : place + 1 if alone else None]
+    journey, index = _journey_of(db, crop)
+    going = journey[index : index + 1 if alone else None]
     if not (staying := [each for each in journey if each not in going]):
         raise InputError("That would leave the vehicle with no track. Split it at a later one.")
-    near = staying[max(0, place - _MOST_REJECTED) : place + _MOST_REJECTED]
+    near = staying[max(0, index - _MOST_REJECTED) : index + _MOST_REJECTED]
     for one, other in product(near, going[:_MOST_REJECTED]):
         verdicts.record(db, one.cover, other.cover, False)
     return move(db, [each.number for each in going], None, MATCH_PROBABILITY)
@@ -142,7 +142,7 @@ def judge_leg(db: Connection, first: str, second: str, same: bool | None, sample
 
 
 def _journey_of(db: Connection, crop: str) -> tuple[list[_Member], int]:
-    """Return the tracks of a crop's vehicle, and the place of its own among them."""
+    """Return the tracks of a crop's vehicle, and the index of its own among them."""
     number = track_of(db, crop)
     own = f"SELECT vehicle FROM tracks WHERE number = {number}"
     journey = _members(db, f"number = {number} OR vehicle = ({own})")

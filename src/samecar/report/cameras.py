@@ -61,12 +61,12 @@ def rank_cameras(
     pool = np.union1d(known[sample_of(len(known), _MOST_CANDIDATES, 0)], [q[0] for q in queries])
     candidates = embeddings[pool]
     similarities = np.zeros(len(groups))
-    for place, rows in enumerate(queries):
+    for index, rows in enumerate(queries):
         elsewhere = cameras[pool] != cameras[rows[0]]
-        similarities[place] = (embeddings[rows] @ candidates.T)[:, elsewhere].max(1).mean()
+        similarities[index] = (embeddings[rows] @ candidates.T)[:, elsewhere].max(1).mean()
 
     order = np.argsort(similarities, kind="stable")
-    codes = [cameras[groups[place][0]] for place in order]
+    codes = [cameras[groups[index][0]] for index in order]
     shared = camera_links(clusters, cameras)[np.ix_(codes, codes)]
     shares = (shared / shared.diagonal().clip(1)[:, None]).astype(np.float32)
     np.fill_diagonal(shares, 0)

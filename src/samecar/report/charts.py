@@ -133,7 +133,7 @@ def feature_maps(compared: Comparison, vehicles: Ints) -> dict[str, list[Point]]
         return {}
     # The larger half, since a vehicle with two images shows little.
     larger = np.random.default_rng(0).permutation(len(found) // 2 + 1)[:_VEHICLES_MAPPED]
-    chosen = [found[place][:_IMAGES_EACH] for place in larger]
+    chosen = [found[index][:_IMAGES_EACH] for index in larger]
     rows = np.concatenate(chosen)
     yaws = Detector.load().detect(compared.images.pixels(rows))[1].round().tolist()
     numbers = np.repeat(range(len(chosen)), list(map(len, chosen))).tolist()

@@ -37,7 +37,7 @@ def cluster_strips(
     """Return some clusters of average compactness, and the least compact ones."""
     found = members(clusters)
     tightness = [np.linalg.norm(embeddings[rows].mean(0)) for rows in found]
-    ordered = [found[place] for place in np.argsort(tightness)]
+    ordered = [found[index] for index in np.argsort(tightness)]
     count = min(_CLUSTERS_SHOWN, len(ordered) // 3)
     middle = (len(ordered) - count) // 2
 
@@ -83,6 +83,6 @@ def picture_strips(rows: list[tuple[str, list[Image.Image]]]) -> list[Strip]:
 
 
 def _tile(images: Subset, row: int, role: str = "") -> Tile:
-    crops, place = images.decoded.crops, images.rows[row]
-    camera = "" if crops.camera is None else crops.camera[place]
-    return Tile(images.picture(row), crops.paths[place], camera, role)
+    crops, index = images.decoded.crops, images.rows[row]
+    camera = "" if crops.camera is None else crops.camera[index]
+    return Tile(images.picture(row), crops.paths[index], camera, role)

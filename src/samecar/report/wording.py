@@ -78,13 +78,13 @@ def _hold_out_reason(findings: Findings) -> str:
         )
     scores = validation.after, validation.before
     # Show as many decimals as it takes to tell the two apart.
-    places = next((n for n in (1, 2, 3) if round(scores[0], n) != round(scores[1], n)), 1)
+    decimals = next((n for n in (1, 2, 3) if round(scores[0], n) != round(scores[1], n)), 1)
     is_labelled = images.vehicles is not None
     return (
         f"{validation.groups} {'vehicles' if is_labelled else 'likely vehicles'} were kept out of "
-        f"training. At finding them across {across}, the new model scores {scores[0]:.{places}f} "
-        f"out of 100, and the starting model {scores[1]:.{places}f}. A gap of up to "
-        f"{validation.margin:.{places}f} could be chance."
+        f"training. At finding them across {across}, the new model scores {scores[0]:.{decimals}f} "
+        f"out of 100, and the starting model {scores[1]:.{decimals}f}. A gap of up to "
+        f"{validation.margin:.{decimals}f} could be chance."
     ) + ("" if is_labelled else " This test uses no labels, so its scores are not accuracies.")
 
 

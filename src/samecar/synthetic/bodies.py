@@ -44,7 +44,7 @@ BODY_SHARES = {
 
 
 def draw_body(random: Generator, kind: int | None = None) -> Body:
-    """Vary one of `BODY_SHARES` as makers do: that at the place `kind`, or any."""
+    """Vary one of `BODY_SHARES` as makers do: that at the index `kind`, or any."""
     if kind is None:
         kind = random.choice(len(BODY_SHARES), p=list(BODY_SHARES.values()))
     usual = list(BODY_SHARES)[kind]

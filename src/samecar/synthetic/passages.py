@@ -52,7 +52,7 @@ class Passages:
 
     @property
     def vehicle_class(self) -> Ints:
-        """Places in `CLASSES`."""
+        """Indices into `CLASSES`."""
         return _CLASS_OF_BODY[self.body]
 
     def take(self, rows: Ints | Mask) -> "Passages":

@@ -26,8 +26,8 @@ def paint_street(
 
     def texture(metres: float, along: float = 1) -> Floats:
         noise = clouds((_TEXTURE, _TEXTURE), _TEXTURE // 4, random)
-        places = ((4 * each / metres).astype(int) % _TEXTURE for each in (x / along, y))
-        return noise[tuple(places)]
+        indices = ((4 * each / metres).astype(int) % _TEXTURE for each in (x / along, y))
+        return noise[tuple(indices)]
 
     def cover(distance: Doubles, half_width: float, colour: Doubles, shade: ArrayLike = 1) -> None:
         """Paint what is within `half_width` metres of a line along the road, with soft edges."""

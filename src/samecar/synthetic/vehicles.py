@@ -57,7 +57,7 @@ def draw_model(body: Body, random: Generator) -> Model:
 
 
 def draw_vehicle(model: Model, random: Generator, colour: int | None = None) -> Vehicle:
-    """Make one vehicle of a model. `colour` is a place in `PAINT_SHARES`, or None for any."""
+    """Make one vehicle of a model. `colour` is an index into `PAINT_SHARES`, or None for any."""
     decals = np.array(_markings(model.body, random) + model.fittings)
     return Vehicle(model.mesh, decals, _materials(random, colour))
 

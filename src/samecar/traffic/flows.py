@@ -19,7 +19,7 @@ class Breakdown(NamedTuple):
 
     column: str
     of_track: Ints
-    """Places in `values`."""
+    """Indices into `values`."""
     values: NDArray[Any]
 
 
@@ -31,11 +31,11 @@ def count_passages(linked: LinkedTracks, legs: Pairs, *by: Breakdown) -> Columns
     cells = np.ravel_multi_index(tuple(part.of_track for part in parts), shape)
     is_matched = np.zeros(len(cells), bool)
     is_matched[legs.first[legs.is_matched]] = is_matched[legs.last[legs.is_matched]] = True
-    places = np.indices(shape).reshape(len(shape), -1)
+    indices = np.indices(shape).reshape(len(shape), -1)
     return {
-        **{part.column: part.values[place] for part, place in zip(parts, places, strict=True)},
-        "count": np.bincount(cells, minlength=places.shape[1]),
-        "matched": np.bincount(cells[is_matched], minlength=places.shape[1]),
+        **{part.column: part.values[index] for part, index in zip(parts, indices, strict=True)},
+        "count": np.bincount(cells, minlength=indices.shape[1]),
+        "matched": np.bincount(cells[is_matched], minlength=indices.shape[1]),
     }
 
 

@@ -41,6 +41,8 @@ class Intervals(NamedTuple):
 
 def local_seconds(times: Doubles, zone: tzinfo) -> Doubles:
     """Add the zone's offset at each time."""
-    quarters, places = np.unique(times // _QUARTER, return_inverse=True)
+    quarters, indices = np.unique(times // _QUARTER, return_inverse=True)
     offsets = [datetime.fromtimestamp(each * _QUARTER, zone).utcoffset() for each in quarters]
-    return times + np.array([offset.total_seconds() if offset else 0 for offset in offsets])[places]
+    return (
+        times + np.array([offset.total_seconds() if offset else 0 for offset in offsets])[indices]
+    )

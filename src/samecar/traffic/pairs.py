@@ -64,8 +64,8 @@ def stable_argsort(labels: Ints) -> Ints:
 def consecutive(order: Ints, labels: Ints) -> tuple[Ints, Ints]:
     """Return the rows that follow each other in `order` and are of one vehicle."""
     in_order = labels[order]
-    places = np.flatnonzero(in_order[1:] == in_order[:-1])
-    return order[places], order[places + 1]
+    indices = np.flatnonzero(in_order[1:] == in_order[:-1])
+    return order[indices], order[indices + 1]
 
 
 def group(*keys: Ints) -> tuple[Ints, Ints]:

@@ -1,4 +1,4 @@
-"""A survey's headline figures: its totals, and how accurate its linking is."""
+"""A survey's totals, and how accurate its linking is."""
 
 import numpy as np
 

@@ -1,1 +1,1 @@
-"""From a video and its tracker's boxes to the best few crops of each track."""
+"""From a video or stream to tracks, and the best few crops of each."""

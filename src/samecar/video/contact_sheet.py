@@ -66,12 +66,12 @@ class ContactSheet:
         shown = f"{len(self._strips)} of {plural(self._tracks, 'track')}"
         heading = f"{self._title}: {shown}. A dot marks where each ends."
         draw.text((_MARGIN, _MARGIN), heading, _INK, font)
-        for place, strip in enumerate(sorted(self._strips, key=lambda strip: strip.start)):
-            ink = tuple(round(255 * c) for c in colorsys.hsv_to_rgb(place * 0.382 % 1, 0.6, 1))
+        for index, strip in enumerate(sorted(self._strips, key=lambda strip: strip.start)):
+            ink = tuple(round(255 * c) for c in colorsys.hsv_to_rgb(index * 0.382 % 1, 0.6, 1))
             points = (strip.path * self._scale).clip(0, scene.size) + corner
             draw.line(points.ravel().tolist(), ink, 2)
             draw.circle(points[-1].tolist(), 4, ink)
-            row, column = divmod(place, _COLUMNS)
+            row, column = divmod(index, _COLUMNS)
             x, y = _MARGIN + column * (_STRIP[0] + _MARGIN), top + row * pitch
             draw.text((x, y), strip.caption, ink, font)
             for n, tile in enumerate(strip.tiles):

@@ -12,8 +12,8 @@ import numpy as np
 from samecar.data.readers.handover import Edge
 from samecar.data.readers.recordings import (
     RECORD_NAME,
+    CropRecord,
     Recording,
-    Sighting,
     TrackSummary,
     Zone,
     check_zones,
@@ -147,12 +147,12 @@ def _appearing_whole(folder: Path) -> Iterator[Path]:
                     parent.rmdir()
 
 
-def _save_shots(folder: Path, track: Track) -> Iterator[tuple[str, Sighting]]:
+def _save_shots(folder: Path, track: Track) -> Iterator[tuple[str, CropRecord]]:
     for shot, image in zip(track.shots, track.images, strict=True):
         name = f"track{quote(str(track.id), safe='')}-frame{shot.frame:06}.jpg"
         image.save(folder / name, quality=_JPEG_QUALITY)
         seconds = round(shot.seconds, 6)
-        yield name, Sighting(track=str(track.id), frame=shot.frame, seconds=seconds, box=shot.box)
+        yield name, CropRecord(track=str(track.id), frame=shot.frame, seconds=seconds, box=shot.box)
 
 
 def _summary(track: Track, duration: float) -> TrackSummary:

@@ -32,8 +32,8 @@ def choose_stream(container: InputContainer, number: int | None, name: str) -> a
         return streams[0]
     if number is None or not 0 <= number < len(streams):
         choices = "; ".join(
-            f"{place} is {stream.width} x {stream.height}, {stream.codec_context.name}"
-            for place, stream in enumerate(streams)
+            f"{index} is {stream.width} x {stream.height}, {stream.codec_context.name}"
+            for index, stream in enumerate(streams)
         )
         count = plural(len(streams), "video stream")
         raise InputError(f"{name} has {count}. Choose with --stream: {choices}.")
@@ -50,7 +50,7 @@ def has_timestamps(container: InputContainer) -> bool:
 def clocked_packets(
     container: InputContainer, stream: av.VideoStream, clock: Clock, rate: float
 ) -> Iterator[Packet]:
-    """Yield the packets, each with the clock's index in place of its timestamp."""
+    """Yield the packets, each with the clock's index in timing of its timestamp."""
     is_stamped, unit = has_timestamps(container), float(stream.time_base or 0)
     for packet in container.demux(stream):
         if not packet.size:
@@ -70,15 +70,15 @@ def decode(stream: av.VideoStream, packets: Iterator[Packet], clock: Clock) -> I
     geometry = None
     for packet in chain(packets, [None]):
         for picture in decode_packet(stream, packet):
-            place = clock.receive(
+            timing = clock.receive(
                 picture.pts or 0,
                 is_key=picture.key_frame,
                 is_b=picture.pict_type == PictureType.B,
                 is_interlaced=picture.interlaced_frame,
             )
-            if place:
+            if timing:
                 geometry = geometry or Geometry.of(picture)
-                yield Frame(*place, picture, geometry)
+                yield Frame(*timing, picture, geometry)
 
 
 def decode_packet(stream: av.VideoStream, packet: "Packet | None") -> list[av.VideoFrame]:

@@ -130,13 +130,13 @@ class Video:
         clock, step, due = Clock(self.max_gap), self.frame_count / count, 0.0
         with _opened(self.path, self.stream) as (container, stream):
             for packet in _packets(container, stream, clock, self.rate):
-                place = clock.receive(packet.pts or 0)
-                if place and packet.is_keyframe and place[0] > due:
+                timing = clock.receive(packet.pts or 0)
+                if timing and packet.is_keyframe and timing[0] > due:
                     due += step
                     pictures = decode_packet(stream, packet) + decode_packet(stream, None)
                     stream.codec_context.flush_buffers()
                     for picture in islice(pictures, 1):
-                        yield Frame(*place, picture, Geometry.of(picture))
+                        yield Frame(*timing, picture, Geometry.of(picture))
 
     @cached_property
     def _scanned(self) -> Clock:

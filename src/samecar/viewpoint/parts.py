@@ -14,7 +14,7 @@ from samecar.arrays import Floats
 KINDS = ("window", "mirror", "light")
 KIND_OF_PART = [0, 1, 1, 2, 2]
 RANK_OF_PART = [0, 0, 1, 0, 1]
-"""Each part's place among those of its kind."""
+"""Each part's index among those of its kind."""
 
 
 class Box(NamedTuple):

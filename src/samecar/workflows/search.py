@@ -42,11 +42,11 @@ def search(
     """
     gallery, images = Gallery(folder, device=device), [load_rgb(file) for file in files]
     boxes = None if box in (None, WHOLE) else _parse_box(str(box))
-    for place, (file, image) in enumerate(zip(files, images, strict=True)):
+    for index, (file, image) in enumerate(zip(files, images, strict=True)):
         shorter, longer = sorted(image.size)
         is_large = shorter >= _SMALLEST_FRAME[0] and longer >= _SMALLEST_FRAME[1]
         if box is None and is_large and gallery.id_of(image) not in gallery:
-            images[place] = _vehicle_in(image, file, device)
+            images[index] = _vehicle_in(image, file, device)
     return gallery.search(images, camera=camera, time=time, boxes=boxes, **scope)
 
 

@@ -65,20 +65,20 @@ def watch(
 
     recorder = _Recorder(store, camera, source.start, new_tracker, on_vehicle)
     report = _Reporter(camera, source)
-    chores = [
-        _Chore(1.0, recorder.store_lingering),
-        _Chore(_REPORT_SECONDS, report, _FIRST_REPORT_SECONDS),
+    tasks = [
+        _Periodic(1.0, recorder.store_lingering),
+        _Periodic(_REPORT_SECONDS, report, _FIRST_REPORT_SECONDS),
     ]
     if age is not None:
         if others := store.cameras().keys() - {camera}:
             say(f"--keep erases only what {camera} saw, and not {some(sorted(others))}.")
         interval = min(age / 20, _LONGEST_ERASE_INTERVAL)
-        chores.append(_Chore(interval, lambda: _erase(store, camera, age), 0))
+        tasks.append(_Periodic(interval, lambda: _erase(store, camera, age), 0))
     try:
         for frame in source.frames():
             recorder.take(frame)
-            for chore in chores:
-                chore.do_if_due()
+            for task in tasks:
+                task.do_if_due()
             if stop and stop.is_set():
                 break
     finally:
@@ -155,7 +155,7 @@ class _Recorder:
             self._on_vehicle(track, sighting, start)
 
 
-class _Chore:
+class _Periodic:
     """Something to do every so many seconds, between frames."""
 
     def __init__(self, interval: float, do: Callable[[], object], first: float | None = None):

@@ -8,7 +8,7 @@ import transformers
 from samecar.data.boxes import iou
 from samecar.errors import InputError
 from samecar.video.detection import Detections, Detector
-from samecar.video.detection.views import detect_tiled
+from samecar.video.detection.tiling import detect_tiled
 from samecar.video.files import Video
 from samecar.video.frames import Frame
 from samecar.video.tracking import Tracker

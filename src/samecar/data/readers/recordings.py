@@ -20,7 +20,7 @@ Zone = Literal["none", "utc", "offset"]
 _MAX_SECONDS_BETWEEN_FILES = 3.0
 
 
-class Sighting(BaseModel):
+class CropRecord(BaseModel):
     """Where in its video a crop comes from."""
 
     track: str
@@ -60,7 +60,7 @@ class Recording(BaseModel):
     tracks_digest: str = ""
     """A hash of the track file's boxes, or "" if samecar found the tracks."""
     per_track: int
-    crops: dict[str, Sighting] = {}
+    crops: dict[str, CropRecord] = {}
     tracks: dict[str, TrackSummary] = {}
     zone: Zone | None = None
     """How the start was written: with no time zone, in UTC, or with another offset."""
@@ -95,12 +95,12 @@ def recorded_entries(root: Path, found: Found) -> dict[str, Entry]:
         check_zones(examples["none"], examples["offset"])
     whole = _whole_tracks(recordings)
     entries = {}
-    for place, (record, recording) in enumerate(zip(records, recordings, strict=True)):
+    for index, (record, recording) in enumerate(zip(records, recordings, strict=True)):
         bare = Entry("", camera=recording.camera, recording=recording.name)
         for name, crop in recording.crops.items():
             if (path := record.removesuffix(RECORD_NAME) + name) in present:
                 # Format 1 has no summaries of tracks.
-                track = whole.get((place, crop.track), bare._replace(track=crop.track))
+                track = whole.get((index, crop.track), bare._replace(track=crop.track))
                 entries[path] = track._replace(path=path, time=_time(recording, crop.seconds))
     return entries
 

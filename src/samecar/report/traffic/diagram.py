@@ -53,7 +53,7 @@ def flow_diagram(traffic: Traffic) -> Diagram:
     """Lay out the busiest cameras and the main links between them."""
     counts, links = traffic.tables["counts"], traffic.tables["links"]
     names = counts["camera"][np.argsort(-counts["count"], kind="stable")[:_MOST_CAMERAS]].tolist()
-    code = {name: place for place, name in enumerate(names)}
+    code = {name: index for index, name in enumerate(names)}
     origin, destination = (
         np.array([code.get(name, -1) for name in links[end]], np.int64) for end in ("from", "to")
     )
@@ -90,9 +90,9 @@ def flow_diagram(traffic: Traffic) -> Diagram:
         for row, one, other in zip(links.records(), origin, destination, strict=True)
     ]
     dots = []
-    for place, name in enumerate(names):
-        neighbours = spots[np.r_[destination[origin == place], origin[destination == place]]]
-        dots.append(_dot(name, spots[place], neighbours, np.delete(spots, place)))
+    for index, name in enumerate(names):
+        neighbours = spots[np.r_[destination[origin == index], origin[destination == index]]]
+        dots.append(_dot(name, spots[index], neighbours, np.delete(spots, index)))
     return Diagram(size.round(), dots, arrows, is_map, len(names) > 30, has_long_names)
 
 

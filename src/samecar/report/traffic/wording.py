@@ -7,7 +7,7 @@ from samecar.errors import some
 from samecar.traffic import Traffic
 from samecar.wording import plural
 
-_LEAST_SOUND_SHARE, _MOST_SOUND_EXCESS = 80, 1.25
+_LEAST_RELIABLE_SHARE, _MOST_RELIABLE_EXCESS = 80, 1.25
 _UNITS = [(2 * 86_400, 86_400, "days"), (7200, 3600, "h"), (180, 60, "min"), (0, 1, "s")]
 
 
@@ -64,13 +64,13 @@ def warnings(traffic: Traffic) -> list[str]:
     legs = traffic.totals["legs"]
     if traffic.legs_right is None or traffic.legs_found is None:
         found.append("No vehicle was linked from one camera to another, so there are only counts.")
-    elif min(traffic.legs_right, traffic.legs_found) < _LEAST_SOUND_SHARE:
+    elif min(traffic.legs_right, traffic.legs_found) < _LEAST_RELIABLE_SHARE:
         found.append(
             f"Linking is weak here: about {traffic.legs_right:.0f}% of the linked legs are right, "
             f"and {traffic.legs_found:.0f}% of the true legs were found. Quote the ranges, "
             "not the estimates. A model adapted to these cameras, or larger crops, should help."
         )
-    elif legs["count_high"] > _MOST_SOUND_EXCESS * legs["count"] + 5:
+    elif legs["count_high"] > _MOST_RELIABLE_EXCESS * legs["count"] + 5:
         found.append(
             "Linking may have missed many legs, so flows may be too low and trips too short. "
             "Quote the ranges, not the estimates."

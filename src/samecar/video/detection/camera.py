@@ -8,7 +8,7 @@ from samecar.video.detection.examples import Example, student_pixels
 MOST_EXAMPLES = 150
 
 
-class Camera:
+class CameraState:
     """Its labelled frames, the size at which the student sees it, and the student's checks."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from samecar.video.detection.boxes import f1
 
 _FIRST_WAIT, _WAIT_AFTER_TRAINING, _LONGEST_WAIT = 1.0, 8.0, 120.0
 _LIGHT_CHANGE, _WAIT_FOR_LIGHT = 1.3, 5.0
-_PASS_MARK, _MARGIN, _EASING = 0.7, 0.1, 0.85
+_MIN_F1, _MARGIN, _EASING = 0.7, 0.1, 0.85
 _MEMORY, _EVIDENCE = 0.8, 4.0
 
 
@@ -19,7 +19,7 @@ class Checks:
 
     def __init__(self) -> None:
         self.is_trusted = False
-        self.pass_mark = _PASS_MARK
+        self.min_f1 = _MIN_F1
         """The F1 with the teacher's boxes, over the last few checks, that earns trust."""
         self._counts = np.zeros(3)
         self._wait, self._waited = _FIRST_WAIT, np.inf
@@ -44,16 +44,16 @@ class Checks:
             self._counts = _MEMORY * self._counts + counts
         agreement = f1(self._counts)
         if self.is_trusted:
-            self.is_trusted = agreement >= self.pass_mark
+            self.is_trusted = agreement >= self.min_f1
         else:
             has_evidence = self._counts.sum() >= _EVIDENCE
-            self.is_trusted = bool(has_evidence and agreement >= self.pass_mark + _MARGIN)
-        if self.is_trusted and f1(counts) >= self.pass_mark:
+            self.is_trusted = bool(has_evidence and agreement >= self.min_f1 + _MARGIN)
+        if self.is_trusted and f1(counts) >= self.min_f1:
             self._wait = min(2 * self._wait, _LONGEST_WAIT)
         else:
             self._wait = _FIRST_WAIT
         if self._wait == _LONGEST_WAIT:
-            self.pass_mark = float(np.clip(agreement - 2 * _MARGIN, self.pass_mark, _PASS_MARK))
+            self.min_f1 = float(np.clip(agreement - 2 * _MARGIN, self.min_f1, _MIN_F1))
 
     def trust(self, *, after_failing: bool = False) -> None:
         """Start afresh with a student that has been trained on this camera."""
@@ -61,4 +61,4 @@ class Checks:
         self._counts = np.array([_EVIDENCE, 0, 0])
         if after_failing:
             # Where the teacher itself is erratic, as at night, no training would ever satisfy it.
-            self.pass_mark *= _EASING
+            self.min_f1 *= _EASING

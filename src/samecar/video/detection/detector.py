@@ -14,9 +14,9 @@ from samecar.errors import InputError
 from samecar.progress import say, with_progress
 from samecar.video.detection import planning
 from samecar.video.detection.boxes import MIN_SIDE, Detections, agreement
-from samecar.video.detection.camera import Camera
+from samecar.video.detection.camera import CameraState
 from samecar.video.detection.examples import Example, choose_frames
-from samecar.video.detection.views import detect_still, detect_tiled, detect_whole
+from samecar.video.detection.tiling import detect_still, detect_tiled, detect_whole
 from samecar.video.files import Video
 from samecar.video.frames import Frame
 
@@ -29,8 +29,8 @@ DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 STUDENT_FILE = "student.safetensors"
 _FEWEST_VEHICLES = 16
 _STUDENT_SIDE = 14
-"""The student is not marked on vehicles that are narrower than this in its own input."""
-_POOR_PASS_MARK = 0.55
+"""The student is not scored on vehicles that are narrower than this in its own input."""
+_POOR_F1 = 0.55
 
 
 class Detector:
@@ -50,7 +50,7 @@ class Detector:
     ) -> None:
         self.name, self._device, self._live = str(name or DEFAULT_DETECTOR), device, live
         self._file = folder and folder / STUDENT_FILE
-        self._cameras: defaultdict[str, Camera] = defaultdict(Camera)
+        self._cameras: defaultdict[str, CameraState] = defaultdict(CameraState)
         self._training: Future[Student] | None = None
         self._may_train = True
 
@@ -123,7 +123,7 @@ class Detector:
 
     def notes(self, camera: str) -> list[str]:
         """Return what the user should know about this camera's detections, as sentences."""
-        if self._cameras[camera].checks.pass_mark >= _POOR_PASS_MARK:
+        if self._cameras[camera].checks.min_f1 >= _POOR_F1:
             return []
         return [
             "The small detector and the large one often disagree here, even after more training, "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threading import Thread
 
 from samecar.networks.hardware import Hardware
-from samecar.video.detection.camera import Camera
+from samecar.video.detection.camera import CameraState
 from samecar.video.detection.examples import Example
 from samecar.video.detection.planning import MOST_PICTURES, step_count
 from samecar.video.detection.student import Student
@@ -24,7 +24,7 @@ class Distillation:
 
     @classmethod
     def plan(
-        cls, cameras: Mapping[str, Camera], student: Student | None, hardware: Hardware
+        cls, cameras: Mapping[str, CameraState], student: Student | None, hardware: Hardware
     ) -> "Distillation":
         """Take an equal share of each camera's latest examples."""
         seen = {name: camera for name, camera in cameras.items() if camera.examples}

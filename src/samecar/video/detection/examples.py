@@ -11,7 +11,7 @@ from PIL import Image
 from samecar.arrays import Floats
 from samecar.data.boxes import areas, sides
 from samecar.video.detection.boxes import CONFIDENT, MIN_SIDE, Detections
-from samecar.video.detection.views import TEACHER_PIXELS, shrunk
+from samecar.video.detection.tiling import TEACHER_PIXELS, shrunk
 from samecar.video.files import Video
 from samecar.video.frames import Frame, Size
 

@@ -40,8 +40,8 @@ class StudentNetwork(nn.Module):
         except InputError as error:
             raise InputError(f"The weights of {BACKBONE} could not be downloaded.") from error
         for layer in LAYERS:
-            for place, name in enumerate(layer.imagenet):
-                part = self.layers.get_submodule(f"{layer.name}.{place}")
+            for index, name in enumerate(layer.imagenet):
+                part = self.layers.get_submodule(f"{layer.name}.{index}")
                 part.load_state_dict(resnet.get_submodule(name).state_dict())
 
     def forward(self, images: Tensor) -> Tensor:

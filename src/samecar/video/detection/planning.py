@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from samecar.video.detection.camera import MOST_EXAMPLES
-from samecar.video.detection.views import TEACHER_PIXELS
+from samecar.video.detection.tiling import TEACHER_PIXELS
 from samecar.video.files import Video
 
 SHORT_SECONDS = 45
@@ -14,7 +14,7 @@ FEWEST_EXAMPLES, MOST_PICTURES = 24, 1000
 
 # Seconds on two cores of the machine in docs/benchmarks.md.
 _START, _TEACHER_FRAME, _STEP, _STUDENT_FRAME, _DECODED_PIXEL = 6.0, 0.2, 0.04, 0.008, 1.2e-9
-_LOOKS = 7
+_DETECTIONS_A_SECOND = 7
 
 
 def example_count(seconds: float, cameras: int) -> int:
@@ -43,8 +43,8 @@ def estimate_seconds(cameras: Mapping[str, Sequence[Video]]) -> float:
         teacher = _TEACHER_FRAME * min(1, pixels / TEACHER_PIXELS)
         seconds += length * videos[0].rate * pixels * _DECODED_PIXEL
         if total < SHORT_SECONDS:
-            seconds += length * _LOOKS * teacher
+            seconds += length * _DETECTIONS_A_SECOND * teacher
         else:
             examples += (count := example_count(length, len(cameras)))
-            seconds += count * teacher + length * _LOOKS * _STUDENT_FRAME
+            seconds += count * teacher + length * _DETECTIONS_A_SECOND * _STUDENT_FRAME
     return seconds + (step_count(examples) * _STEP if examples else 0)

@@ -20,7 +20,7 @@ from samecar.video.detection.boxes import POSSIBLE, Detections
 from samecar.video.detection.fused import FusedStudent
 from samecar.video.detection.layout import STRIDE
 from samecar.video.detection.network import MAX_LOG_DISTANCE, UNIT_PIXELS, StudentNetwork
-from samecar.video.detection.views import shrunk
+from samecar.video.detection.tiling import shrunk
 from samecar.video.frames import Frame
 
 FORMAT = "1"
@@ -39,7 +39,7 @@ class Student:
 
     @classmethod
     def load(cls, path: Path, teacher: str, hardware: Hardware) -> "Student | None":
-        """Open the file if it is sound and this teacher taught it. A new one can be trained."""
+        """Open the file if it is whole, and was distilled from this teacher. Otherwise give None."""
         try:
             with safe_open(path, "pt") as file:
                 card = file.metadata() or {}

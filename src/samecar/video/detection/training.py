@@ -21,7 +21,7 @@ from samecar.video.detection.layout import FROZEN, LAYERS
 from samecar.video.detection.losses import detection_loss
 from samecar.video.detection.network import StudentNetwork
 
-_BACKBONE_RATE, _HEAD_RATE = 7e-4, 4e-3
+_BACKBONE_LR, _HEAD_LR = 7e-4, 4e-3
 _FREEZE_STATISTICS = 0.4
 """When BatchNorm is fixed. One bus sways a small batch's statistics, but not those of inference."""
 _BATCHES = ((8, 160), (3, 256), (12, 128))
@@ -69,7 +69,7 @@ def train(
 def _optimiser(network: StudentNetwork) -> torch.optim.Optimizer:
     parts = [(network.layers[layer.name], bool(layer.imagenet)) for layer in LAYERS[len(FROZEN) :]]
     groups = [
-        {"params": part.parameters(), "lr": _BACKBONE_RATE if is_pretrained else _HEAD_RATE}
+        {"params": part.parameters(), "lr": _BACKBONE_LR if is_pretrained else _HEAD_LR}
         for part, is_pretrained in (*parts, (network.output, False))
     ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.05, fused=True)

@@ -22,7 +22,7 @@ class TrackedBoxes:
     path: Path
     frames: Ints
     tracks: Ints
-    """Places in `names` and `classes`."""
+    """Indices into `names` and `classes`."""
     corners: Doubles
     """N x 4: left, top, right and bottom."""
     names: list[str]

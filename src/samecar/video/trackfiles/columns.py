@@ -17,7 +17,7 @@ FORMATS = {
     "aicity": "camera,id,frame,left,top,width,height",
     "kitti": "frame,id,class,_,_,_,left,top,right,bottom",
 }
-_FOUND_BY_THEIR_LOOK = ("supervision", "ultralytics", "deepstream", "ottrk")
+_AUTO_DETECTED = ("supervision", "ultralytics", "deepstream", "ottrk")
 TEXT_COLUMNS = ("id", "class", "camera")
 _BOX = "(bb|bbox|box)?"
 # Each column's spellings, without case or punctuation. The earlier pattern wins.
@@ -61,54 +61,54 @@ class Rows:
     """Laid out like MOTChallenge's, which has class numbers of its own."""
 
 
-def places_by_header(header: Sequence[str]) -> dict[str, int]:
+def indices_by_header(header: Sequence[str]) -> dict[str, int]:
     """Say where each column is that the header names. Only one form of box is kept."""
     names = [plain(cell) for cell in header]
     if "x0" in names and "x1" in names:
         names = [{"x1": "x2", "y1": "y2"}.get(name, name) for name in names]
-    places = {}
+    indices = {}
     for column, patterns in _HEADINGS.items():
         found = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
-        if (place := next(found, None)) is not None:
-            places[column] = place
-    if "right" in places and "left" not in places and {"x", "y"} <= set(places):
-        places["left"], places["top"] = places.pop("x"), places.pop("y")
-    form = next((form for form in BOX_FORMS if set(form) <= set(places)), ())
+        if (index := next(found, None)) is not None:
+            indices[column] = index
+    if "right" in indices and "left" not in indices and {"x", "y"} <= set(indices):
+        indices["left"], indices["top"] = indices.pop("x"), indices.pop("y")
+    form = next((form for form in BOX_FORMS if set(form) <= set(indices)), ())
     unused = {column for other in BOX_FORMS for column in other} - set(form)
-    return {column: place for column, place in places.items() if column not in unused}
+    return {column: index for column, index in indices.items() if column not in unused}
 
 
-def places_by_format(name: str | None) -> dict[str, int] | None:
+def indices_by_format(name: str | None) -> dict[str, int] | None:
     """Say where each column is in a format that the user has named or spelt out."""
     name = (name or "").strip().lower().replace("centers", "centres")
-    if not name or name in _FOUND_BY_THEIR_LOOK:
+    if not name or name in _AUTO_DETECTED:
         return None
-    places = places_by_header(FORMATS.get(name, name).split(","))
-    if lacks(places):
+    indices = indices_by_header(FORMATS.get(name, name).split(","))
+    if lacks(indices):
         raise InputError(
-            f"--format {name}: name one of {', '.join([*FORMATS, *_FOUND_BY_THEIR_LOOK])}, or list "
+            f"--format {name}: name one of {', '.join([*FORMATS, *_AUTO_DETECTED])}, or list "
             "the columns, as in frame,id,left,top,right,bottom,_,class. An underscore skips one."
         )
-    return places
+    return indices
 
 
-def lacks(places: dict[str, int]) -> list[str]:
+def lacks(indices: dict[str, int]) -> list[str]:
     """What a track file cannot do without, and these columns do not have."""
     needs = {
-        "frame number": "frame" in places,
-        "track id": "id" in places,
-        "box": "width" in places or "right" in places,
+        "frame number": "frame" in indices,
+        "track id": "id" in indices,
+        "box": "width" in indices or "right" in indices,
     }
     return [need for need, is_met in needs.items() if not is_met]
 
 
-def require(path: Path, header: Sequence[str], places: dict[str, int]) -> None:
+def require(path: Path, header: Sequence[str], indices: dict[str, int]) -> None:
     """Refuse a header that cannot be followed."""
-    if not (missing := lacks(places)):
+    if not (missing := lacks(indices)):
         return
     names = [plain(cell) for cell in header]
     advice = "If they have other names, list the columns with --format."
-    if "trackerid" in names and "frame" not in places:
+    if "trackerid" in names and "frame" not in indices:
         advice = 'With supervision, pass custom_data={"frame_index": ...} to the sink.'
     raise InputError(
         f"{path}: its header has no column for the {' or the '.join(missing)}. It has "

@@ -24,15 +24,15 @@ def read_json(path: Path) -> Rows:
             f"{path} is not JSON with a list of boxes, as supervision and OpenTrafficCam write "
             f"({error}). Convert it to a CSV with the header {columns.FORMATS['mot']}."
         ) from error
-    places = columns.places_by_header(header)
-    columns.require(path, header, places)
-    places.pop("confidence", None)
+    indices = columns.indices_by_header(header)
+    columns.require(path, header, indices)
+    indices.pop("confidence", None)
     found = {}
-    for name, place in places.items():
+    for name, index in indices.items():
         try:
-            cells = [box[header[place]] for box in boxes]
+            cells = [box[header[index]] for box in boxes]
             is_text = name in TEXT_COLUMNS
             found[name] = np.array(cells, str) if is_text else np.asarray_chkfinite(cells, float)
         except (ValueError, LookupError, TypeError) as error:
-            raise InputError(f"{path}: not every box has a valid {header[place]!r}.") from error
+            raise InputError(f"{path}: not every box has a valid {header[index]!r}.") from error
     return Rows(found, columns.first_frame_by_header(header))

@@ -15,7 +15,7 @@ from samecar.video.files import Video
 from samecar.video.frames import Size
 from samecar.video.trackfiles.boxes import TrackedBoxes
 from samecar.video.trackfiles.classes import vehicle_classes
-from samecar.video.trackfiles.columns import Rows, places_by_format
+from samecar.video.trackfiles.columns import Rows, indices_by_format
 from samecar.video.trackfiles.folders import is_frame_file, read_folder
 from samecar.video.trackfiles.json_files import read_json
 from samecar.video.trackfiles.options import TrackOptions
@@ -106,7 +106,7 @@ def _corners(path: Path, rows: Rows, size: Size, options: TrackOptions) -> Doubl
         elif "centre_x" in rows.columns:
             near = pair("centre_x", "centre_y") - extent / 2
         else:
-            is_centre = "centre_x" in (places_by_format(options.format) or ())
+            is_centre = "centre_x" in (indices_by_format(options.format) or ())
             near = pair("x", "y") - is_centre * extent / 2
         far = near + extent
     corners = np.hstack([near, far])

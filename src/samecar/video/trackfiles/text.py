@@ -19,18 +19,18 @@ _MOST_CLASSES = 1000
 
 def read_text(path: Path, format_name: str | None) -> Rows:
     """Follow the header if there is one, else the named format, else the look of the rows."""
-    named = columns.places_by_format(format_name)
+    named = columns.indices_by_format(format_name)
     body = _Body.of(path)
-    places = columns.places_by_header(body.header)
+    indices = columns.indices_by_header(body.header)
     is_spelt_out = "," in (format_name or "")
-    if body.header and not is_spelt_out and not (named and columns.lacks(places)):
-        columns.require(path, body.header, places)
-        return Rows(body.read(places), columns.first_frame_by_header(body.header))
+    if body.header and not is_spelt_out and not (named and columns.lacks(indices)):
+        columns.require(path, body.header, indices)
+        return Rows(body.read(indices), columns.first_frame_by_header(body.header))
     name = format_name if named else _recognise(body)
-    places = named or columns.places_by_format(name) or {}
+    indices = named or columns.indices_by_format(name) or {}
     first_frame = 0 if name == "kitti" else None
-    rows = Rows(body.read(places), first_frame, is_box_form_known=bool(named) or name != "mot")
-    if "confidence" in places and not is_spelt_out:
+    rows = Rows(body.read(indices), first_frame, is_box_form_known=bool(named) or name != "mot")
+    if "confidence" in indices and not is_spelt_out:
         _find_class_column(body, rows, is_named=bool(named))
     return rows
 
@@ -54,7 +54,7 @@ class _Body:
         above = next((lines[n] for n in range(first - 1, 0, -1) if n in lines), "")
         delimiter = _delimiter(lines[first])
         header = above.lstrip("#").split(_delimiter(above))
-        is_named = not columns.lacks(columns.places_by_header(header))
+        is_named = not columns.lacks(columns.indices_by_header(header))
         is_as_wide = _delimiter(above) == delimiter and above[:1] != "#" and delimiter is not None
         is_header = is_named or (is_as_wide and sum(map(bool, map(plain, header))) >= 6)
         # Joining two files repeats the header.
@@ -68,22 +68,22 @@ class _Body:
     def first_row(self) -> list[str]:
         return [cell.strip(' "') for cell in self.lines[0].strip(" ,;\t\r\n").split(self.delimiter)]
 
-    def column(self, place: int, kind: type = float) -> np.ndarray | None:
+    def column(self, index: int, kind: type = float) -> np.ndarray | None:
         """One column, or None if some line has no such cell."""
-        cells = self._load(self.lines, [place], kind)
+        cells = self._load(self.lines, [index], kind)
         return None if cells is None else cells[:, 0]
 
-    def read(self, places: dict[str, int]) -> dict[str, np.ndarray]:
+    def read(self, indices: dict[str, int]) -> dict[str, np.ndarray]:
         found = {}
         for name in (*TEXT_COLUMNS, "confidence"):
-            if name in places:
-                found[name] = self.column(places[name], object if name in TEXT_COLUMNS else float)
-        needed = {name: place for name, place in places.items() if name not in found}
+            if name in indices:
+                found[name] = self.column(indices[name], object if name in TEXT_COLUMNS else float)
+        needed = {name: index for name, index in indices.items() if name not in found}
         needed = {"frame": needed.pop("frame"), **needed}
         numbers = self._numbers(self.lines, list(needed.values()))
-        texts = [name for name in TEXT_COLUMNS if name in places]
+        texts = [name for name in TEXT_COLUMNS if name in indices]
         if numbers is None or any(found[name] is None for name in texts):
-            raise self._bad_line(needed, {name: places[name] for name in texts})
+            raise self._bad_line(needed, {name: indices[name] for name in texts})
         optional = {name: cells for name, cells in found.items() if cells is not None}
         return dict(zip(needed, numbers.T, strict=True)) | optional
 
@@ -100,17 +100,17 @@ class _Body:
             "them with --format."
         )
 
-    def _numbers(self, lines: list[str], places: list[int]) -> np.ndarray | None:
+    def _numbers(self, lines: list[str], indices: list[int]) -> np.ndarray | None:
         """The first of these columns is the frame."""
-        rows = self._load(lines, places, float)
+        rows = self._load(lines, indices, float)
         if rows is None or not (np.abs(rows) < _LARGEST).all():
             return None
         return rows if ((rows[:, 0] >= 0) & (rows[:, 0] % 1 == 0)).all() else None
 
-    def _load(self, lines: list[str], places: list[int], kind: type) -> np.ndarray | None:
+    def _load(self, lines: list[str], indices: list[int], kind: type) -> np.ndarray | None:
         try:
             return np.loadtxt(
-                lines, kind, None, self.delimiter, usecols=places, quotechar='"', ndmin=2
+                lines, kind, None, self.delimiter, usecols=indices, quotechar='"', ndmin=2
             )
         except ValueError:
             return None
@@ -138,9 +138,9 @@ def _recognise(body: _Body) -> str:
 def _find_class_column(body: _Body, rows: Rows, is_named: bool) -> None:
     """Many trackers add a class to MOT's columns, in the seventh place or the eighth."""
     row, seventh = body.first_row, rows.columns.get("confidence")
-    for place in (6, 7):
-        if len(row) > place and row[place][:1].isalpha() and row[place].lower() != "nan":
-            rows.columns |= body.read({"frame": 0, "class": place})
+    for index in (6, 7):
+        if len(row) > index and row[index][:1].isalpha() and row[index].lower() != "nan":
+            rows.columns |= body.read({"frame": 0, "class": index})
             return
     if seventh is None:
         return

@@ -16,7 +16,7 @@ class Heading:
     """
 
     def __init__(self) -> None:
-        self._place: complex | None = None
+        self._centre: complex | None = None
         self._velocity, self._size, self._retreat, self._seconds = 0j, 1.0, 0.0, 0.0
         self.last_advance = 0.0
         """When the box last moved the way that it was going."""
@@ -24,11 +24,11 @@ class Heading:
     def turns_back(self, seconds: float, box: list[float]) -> bool:
         """Take the next box, and say whether the track has now lost too much ground."""
         left, top, right, bottom = box
-        place = complex(left + right, top + bottom) / 2
+        centre = complex(left + right, top + bottom) / 2
         fading = math.exp((self._seconds - seconds) / _MEMORY)
         self._size = max(math.sqrt((right - left) * (bottom - top)), self._size * fading, 1)
-        step = 0j if self._place is None else (place - self._place) / self._size
-        self._place, self._seconds = place, seconds
+        step = 0j if self._centre is None else (centre - self._centre) / self._size
+        self._centre, self._seconds = centre, seconds
         if (speed := abs(self._velocity)) > _LEAST_SPEED:
             self._retreat = max(0, self._retreat - (step * self._velocity.conjugate()).real / speed)
         else:

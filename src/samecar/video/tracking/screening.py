@@ -11,7 +11,7 @@ _UPRIGHT = 1.6
 
 
 def is_too_small(tracklet: Tracklet) -> bool:
-    """Whether it is a sound track of something that never came near enough."""
+    """Whether it is a steady track of something that never came near enough."""
     return _is_steady(tracklet) and tracklet.large_detections < _LEAST_DETECTIONS
 
 
