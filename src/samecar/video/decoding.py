@@ -50,7 +50,7 @@ def has_timestamps(container: InputContainer) -> bool:
 def clocked_packets(
     container: InputContainer, stream: av.VideoStream, clock: Clock, rate: float
 ) -> Iterator[Packet]:
-    """Yield the packets, each with the clock's index in timing of its timestamp."""
+    """Yield the packets, each with the clock's index in place of its timestamp."""
     is_stamped, unit = has_timestamps(container), float(stream.time_base or 0)
     for packet in container.demux(stream):
         if not packet.size:

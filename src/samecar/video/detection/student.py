@@ -39,7 +39,7 @@ class Student:
 
     @classmethod
     def load(cls, path: Path, teacher: str, hardware: Hardware) -> "Student | None":
-        """Open the file if it is whole, and was distilled from this teacher. Otherwise give None."""
+        """Open the file if it is whole and was distilled from this teacher. Otherwise give None."""
         try:
             with safe_open(path, "pt") as file:
                 card = file.metadata() or {}

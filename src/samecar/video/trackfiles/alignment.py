@@ -2,7 +2,6 @@
 
 A file cannot show that its boxes are centres, come from a smaller copy, or count every fifth
 frame. The picture can: the camera is fixed, so a box that is read rightly holds pixels that differ
-from samecar.data.boxes import sides
 from the background, and is surrounded by pixels that do not.
 """
 
@@ -12,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Ints, Pixels
+from samecar.data.boxes import sides
 from samecar.errors import InputError
 from samecar.progress import say
 from samecar.video.files import Video
