@@ -72,7 +72,8 @@ def refuse_ambiguous_numbers(stamps: Iterable[str | None], *, in_paths: bool) ->
             in_seconds.add(number[:2])
         else:
             doubtful.setdefault(number[:2], number)
-    if number := next((each for start, each in doubtful.items() if start not in in_seconds), None):
+    if unsettled := doubtful.keys() - in_seconds:
+        number = doubtful[min(unsettled)]
         raise InputError(
             f"{number} may be a date, such as yymmddHHMM, or a count since 1970. Write a date like "
             f"20250314_083000, and a count like {number}.0. For crops, a --pattern such as "
