@@ -190,3 +190,12 @@ def test_a_run_does_not_go_on_with_another_detector_of_the_same_name(target_town
     detector.save(tmp_path / "detector")
     with pytest.raises(InputError, match="its detector differs"):
         samecar.adapt(target_town, tmp_path / "run", settings=settings)
+
+
+def test_without_advice_a_run_gives_only_its_verdict(finished, target_town, tmp_path, capsys):
+    samecar.adapt(target_town, tmp_path, settings=quick() | {"training.rounds": 0}, advise=False)
+    said = capsys.readouterr().err
+    assert "Report:" in said
+    assert "samecar index" not in said
+    pages = [(run / "report.html").read_text() for run in (finished, tmp_path)]
+    assert ["What to do next" in page for page in pages] == [True, False]

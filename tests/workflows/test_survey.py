@@ -131,7 +131,8 @@ def test_the_better_model_is_used(tmp_path, small_model, capsys, verdict):
 
 
 def test_a_survey_outlives_a_failure_to_adapt(videos, tmp_path, monkeypatch, capsys):
-    def fail(*_, **__):
+    def fail(*_, advise, **__):
+        assert not advise  # The survey goes on by itself.
         raise TrainingError("The clusters are bad.")
 
     monkeypatch.setattr(choosing, "FEWEST_TRACKS", 2)

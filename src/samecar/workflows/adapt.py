@@ -48,6 +48,8 @@ class Options(TypedDict, total=False):
     boxes: StrPath | None
     settings: Layer | None
     device: str | None
+    advise: bool
+    """False leaves out the suggestions of what to do next."""
 
 
 def adapt(target: StrPath, out: StrPath, **options: Unpack[Options]) -> Model:
@@ -81,6 +83,7 @@ def _learn(
     boxes: StrPath | None = None,
     settings: Layer | None = None,
     device: str | None = None,
+    advise: bool = True,
 ) -> Model:
     """Check every input before any long work, then go on from wherever an earlier try got to."""
     elapsed = stopwatch()
@@ -131,7 +134,8 @@ def _learn(
                 flags = {"pattern": pattern, "source": source, "source-pattern": source_pattern}
                 flags |= {"monitor": monitor, "monitor-pattern": monitor_pattern}
                 flags |= {"from": start, "boxes": boxes, "device": device}
-                write_results(findings, Invocation(command, Path(data), out, flags, chosen))
+                invocation = Invocation(command, Path(data), out, flags, chosen, advise)
+                write_results(findings, invocation)
     return load(out, device)
 
 

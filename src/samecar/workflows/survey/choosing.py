@@ -65,7 +65,7 @@ def _adapt(
     from samecar.workflows.adapt import adapt
 
     try:
-        adapt(crops.root, run, minutes=minutes, settings=settings, device=device)
+        adapt(crops.root, run, minutes=minutes, settings=settings, device=device, advise=False)
     except TrainingError as error:
         return str(error)
     return None
