@@ -15,6 +15,7 @@ from samecar.errors import TrainingError
 from samecar.neighbours.search import rank_neighbours
 from samecar.neighbours.space import Space
 from samecar.progress import say
+from samecar.wording import plural
 
 _FEWEST_CLUSTERS = 4
 _LARGEST_SHARE = 0.5
@@ -109,7 +110,7 @@ def _fault(labels: Ints, cameras: Ints) -> str | None:
     clustered = labels >= 0
     sizes = np.bincount(labels[clustered])
     if len(sizes) < _FEWEST_CLUSTERS:
-        return f"the images form {len(sizes)} clusters"
+        return f"the images form {plural(len(sizes), 'cluster')}"
     if sizes.max() > _LARGEST_SHARE * len(labels):
         return f"one cluster holds {sizes.max() / len(labels):.0%} of the images"
     if len(sizes) <= len(np.unique(cameras)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from samecar.engine.budget import stopwatch
 from samecar.progress import say
+from samecar.wording import rough_duration
 
 # A timed stage has fewer rounds rather than spend more than this on refreshing labels.
 _MOST_SPENT_REFRESHING = 1 / 3
@@ -53,18 +54,12 @@ class StageState:
     def with_estimate(self, stage: str, steps: Iterator[float], refresh: float) -> Iterator[float]:
         """Pass the steps on, and after timing a few, say how long the stage will take."""
         if self.seconds is not None:
-            say(f"{stage}: about {duration(self.seconds - self.spent)}.")
+            say(f"{stage}: about {rough_duration(self.seconds - self.spent)}.")
         for number, progress in enumerate(steps):
             if number == 1:  # The first step pays for warming up.
                 elapsed = stopwatch()
             elif number == 1 + _STEPS_TO_TIME and self.seconds is None:
                 each_round = refresh + self.steps * elapsed() / _STEPS_TO_TIME
-                say(f"{stage}: about {duration(each_round * (self.rounds - self.rounds_done))}.")
+                left = each_round * (self.rounds - self.rounds_done)
+                say(f"{stage}: about {rough_duration(left)}.")
             yield progress
-
-
-def duration(seconds: float) -> str:
-    """Put a length of time in words."""
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} seconds"
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

@@ -12,6 +12,7 @@ from samecar.errors import InputError
 from samecar.evaluation.metrics import SCORES, Scores, measure
 from samecar.evaluation.ranking import Labels, label, require_matches
 from samecar.neighbours.inputs import as_keys, as_rows
+from samecar.wording import plural
 
 VEHICLEID_DRAWS = 10
 
@@ -43,7 +44,8 @@ def score_test_set(
     rows = as_rows(embeddings, "embeddings")
     if len(rows) != len(test.crops):
         raise InputError(
-            f"{test.crops.root}: {len(rows):,} embeddings for {len(test.crops):,} images."
+            f"{test.crops.root}: {plural(len(rows), 'embedding')} for "
+            f"{plural(len(test.crops), 'image')}."
         )
     labels, tracks, protocol, draws = plan(test, by_track)
 

@@ -8,6 +8,7 @@ import numpy as np
 from samecar.arrays import Floats, Ints
 from samecar.data.crops import codes
 from samecar.errors import InputError, some
+from samecar.wording import plural
 
 Features = Any
 """One row an image: a NumPy array or torch tensor of any float type and any row length."""
@@ -45,7 +46,8 @@ def as_keys(ids: Ids | None, count: int, name: str) -> list[Hashable | None]:
         return [None] * count
     keys = [_plain(key) for key in _plain(ids)]
     if len(keys) != count:
-        raise InputError(f"{name} has {len(keys):,} entries for {count:,} rows of features.")
+        entries = plural(len(keys), "entry", "entries")
+        raise InputError(f"{name} has {entries} for {plural(count, 'row')} of features.")
     return [None if key in ("", -1) or key != key else key for key in keys]
 
 

@@ -25,6 +25,7 @@ from samecar.studies.table import Table
 from samecar.studies.tasks import ERROR_FILE
 from samecar.studies.typesetting import as_latex, as_markdown
 from samecar.studies.workers import attempt_all
+from samecar.wording import plural
 from samecar.workflows.datasets import Decoder, StrPath, training_crops
 
 _STUDY_MARKER = ".study"
@@ -99,7 +100,8 @@ def _check_tests(data: StudyData) -> None:
     for test in data.tests:
         protocols.plan(test)
         if seen := len(learnt.intersection(map(os.path.abspath, test.crops.files))):
-            say(f"Warning: the rows learn from {seen:,} test images, which flatters their scores.")
+            images = plural(seen, "test image")
+            say(f"Warning: the rows learn from {images}, which flatters their scores.")
 
 
 @contextmanager
@@ -119,7 +121,8 @@ def _run_all(title: str, entries: list[Entry], data: StudyData, jobs: int, out: 
     """The tables are written after every run, so a study that is cut short still has them."""
     splits = [test.name for test in data.tests]
     work = [(entry, task) for entry in entries for task in entry.wanted if not task.results()]
-    say(f"{title}: {len(work)} of {sum(len(entry.tasks) for entry in entries)} runs to do.")
+    runs = plural(sum(len(entry.tasks) for entry in entries), "run")
+    say(f"{title}: {len(work)} of {runs} to do.")
     for number, ((entry, task), cause) in enumerate(attempt_all(work, data, jobs), start=1):
         if cause is None:
             outcome = f"mAP {task.results()[0].scores['mAP']:.1f}"

@@ -11,6 +11,7 @@ from samecar.data.splits import for_learning
 from samecar.data.subset import Subset
 from samecar.errors import InputError
 from samecar.methods.settings import Settings
+from samecar.wording import plural
 
 StrPath = str | PathLike[str]
 
@@ -21,7 +22,8 @@ def training_crops(data: StrPath, pattern: str | None, *, labelled: bool) -> Cro
     """Read the crops to train on. Unless they must be `labelled`, their labels are dropped."""
     crops = for_learning(read(Path(data), pattern, need_labels=labelled))
     if len(crops) < FEWEST_IMAGES:
-        raise InputError(f"{data} has {len(crops)} images, and learning needs {FEWEST_IMAGES}.")
+        images = plural(len(crops), "image")
+        raise InputError(f"{data} has {images}, and learning needs {FEWEST_IMAGES}.")
     if not labelled:
         return crops.without_labels()
     if crops.vehicle is None or not 1 < len(set(crops.vehicle)) < len(crops):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from samecar.data.boxes import iou
 from samecar.data.readers.recordings import RECORD_NAME, Recording
 from samecar.data.tables import read_table
 from samecar.data.times import parse_time
@@ -19,7 +20,6 @@ from samecar.progress import say
 from samecar.storage import RUN_MARKER, holds_other_files, read_record
 from samecar.synthetic import simulate_traffic
 from samecar.synthetic.film import film_traffic
-from samecar.video.detection.boxes import iou
 from samecar.workflows.survey import Surveyed, survey
 
 _TRAFFIC = {"vehicles": 110, "cameras": 4, "minutes": 4, "spacing": 120, "missed": 0, "stops": 0}

@@ -18,6 +18,7 @@ from samecar.networks.telemetry import no_telemetry
 from samecar.outputs import check_output
 from samecar.progress import say
 from samecar.storage import replacing
+from samecar.wording import plural
 
 FEWEST_CROPS = 16
 _CALIBRATION_CROPS, _CHECKING_CROPS = 128, 100
@@ -61,7 +62,7 @@ def export(
         with needs_extra("export"):
             proto = graph.to_onnx(loaded, target)
         if int8:
-            say(f"Calibrating on {len(pixels[:_CALIBRATION_CROPS])} crops")
+            say(f"Calibrating on {plural(len(pixels[:_CALIBRATION_CROPS]), 'crop')}")
             from samecar.export.quantising import to_int8
 
             proto = to_int8(proto, target, pixels[:_CALIBRATION_CROPS])

@@ -36,11 +36,11 @@ class Row(NamedTuple):
 def rows_of(frame: Frame, found: Detections) -> list[Row]:
     """Make a row of each box. None holds on to the frame or to the others."""
     sizes = areas(found.boxes)
-    is_inside = ((covered(found.boxes, found.boxes) > _INSIDE) & (sizes[:, None] < sizes)).any(1)
-    columns = found.scores.tolist(), found.labels.tolist(), is_inside.tolist()
+    is_within = (covered(found.boxes, found.boxes) > _INSIDE) & (sizes[:, None] < sizes)
+    columns = found.boxes, found.scores.tolist(), found.labels.tolist(), is_within
     return [
-        Row(frame.seconds, frame.number, box.copy(), *rest)
-        for box, *rest in zip(found.boxes, *columns, strict=True)
+        Row(frame.seconds, frame.number, box.copy(), score, label, bool(within.any()))
+        for box, score, label, within in zip(*columns, strict=True)
     ]
 
 
