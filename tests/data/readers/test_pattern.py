@@ -82,6 +82,7 @@ def test_a_wrong_pattern_is_explained(tmp_path, pattern, message):
         ("2503140830.jpg", "{time}.jpg", "{yy}{month}{day}{hour}{minute}.jpg"),
         ("1403250830.jpg", "{time}.jpg", "{day}{month}{yy}{hour}{minute}.jpg"),
         ("a_250314083000.jpg", "a_{time}.jpg", "a_{yy}{month}{day}{time}.jpg"),
+        ("25.03.14_08.30.00.jpg", "{time}.jpg", "{yy}.{month}.{day}_{time}.jpg"),
         ("25/03/14/08.30.00.jpg", "{date}/{time}.jpg", "{yy}/{month}/{day}/{time}.jpg"),
     ],
 )

@@ -21,7 +21,7 @@ _TIME_PARTS = {
     "yy": r"\d\d",
     **dict.fromkeys(("month", "day", "hour", "minute", "second"), r"\d\d?"),
 }
-_SHORT_YEAR_FOLDERS = re.compile(r"\d\d?/\d\d?/\d\d")
+_SHORT_DATE = re.compile(r"\d\d?([./])\d\d?\1\d\d(?=\D)")
 _FIELDS = ("vehicle", "camera", "recording", "track", "split", "time", *_TIME_PARTS)
 # A whole timestamp may span folders. Try it alone first, so that it takes no other field's text.
 _WHOLE_TIMES = (STAMP, rf"(?:{STAMP})[^/]*?", rf"[^/]*?(?:{STAMP})[^/]*?")
@@ -75,13 +75,15 @@ def _pop_time(fields: dict[str, Any]) -> str:
 
     if "yy" in fields:
         fields["year"] = "20" + fields.pop("yy")
-    if _SHORT_YEAR_FOLDERS.fullmatch(fields.get("date", "")):
-        raise InputError(
-            f"The folders {fields['date']} may have the year first or last. Say which, with a "
-            "--pattern such as '{yy}/{month}/{day}/{time}.jpg'."
-        )
     date, clock = join("date", "year", "month", "day"), join("hour", "minute", "second", "time")
-    return f"{date}/{clock}".strip("/")
+    text = f"{date}/{clock}".strip("/")
+    if short := _SHORT_DATE.match(text):
+        example = short[1].join(["{yy}", "{month}", "{day}"])
+        raise InputError(
+            f"The date {short[0]} may have the year first or last. Say which in the --pattern, as "
+            f"in {example}."
+        )
+    return text
 
 
 def _compile(pattern: str, forms: dict[str, str]) -> re.Pattern[str]:
