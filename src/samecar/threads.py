@@ -1,7 +1,7 @@
 """Spread work that releases the GIL over the cores."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
@@ -32,22 +32,30 @@ def thread_count() -> int:
 
 
 def in_threads(
-    work: Callable[[Job], Result], jobs: Iterable[Job], most: int = 32, *, uses_blas: bool = True
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    most: int = 32,
+    *,
+    uses_blas: bool = True,
+    most_for_blas: int | None = None,
+    watch: Callable[[Iterator[Result]], Iterable[Result]] = iter,
 ) -> list[Result]:
     """Do the jobs on up to `thread_count()` threads, and return their results in order.
 
-    If the work `uses_blas`, BLAS has only its share of the threads until the jobs are done.
+    If the work `uses_blas`, BLAS has only its share of the threads until the jobs are done, and no
+    more than `most_for_blas`. The results pass through `watch` as they come, for a progress bar.
     """
     jobs, allowed = list(jobs), thread_count()
-    threads = min(allowed, len(jobs), most)
-    if threads <= 1:
-        return [work(job) for job in jobs]
+    threads = max(1, min(allowed, len(jobs), most))
+    share = min(allowed // threads, most_for_blas or allowed)
     with ExitStack() as stack:
         # The limit is the whole process's, so only one caller may set it and put it back.
-        if uses_blas and _limiting.acquire(blocking=False):
+        if uses_blas and share < allowed and _limiting.acquire(blocking=False):
             stack.callback(_limiting.release)
-            stack.enter_context(_blas().limit(limits=allowed // threads))
-        return list(stack.enter_context(ThreadPoolExecutor(threads)).map(work, jobs))
+            stack.enter_context(_blas().limit(limits=share))
+        if threads == 1:
+            return list(watch(map(work, jobs)))
+        return list(watch(stack.enter_context(ThreadPoolExecutor(threads)).map(work, jobs)))
 
 
 def in_own_thread(work: Callable[[], Result]) -> Result:
