@@ -139,3 +139,28 @@ def test_the_smallest_tables_are_linked(count, is_bare):
 def test_too_many_tracks_with_no_time_are_refused():
     with pytest.raises(InputError, match="no time"):
         link_tracks(Tracks.create(np.ones((linking.MAX_UNDATED + 1, 2), np.float32)))
+
+
+def test_legs_found_is_not_overstated_where_time_tells_nothing():
+    passages = simulate_traffic(vehicles=100, cameras=8, minutes=30, seed=7)
+    start = EPOCH + np.random.default_rng(0).uniform(0, 500, len(passages))
+    tracks = replace(simulate_tracks(passages, quality=0.6, seed=7), start=start, end=start)
+    journeys = link_tracks(tracks)
+    found = 100 * right_and_found(journeys.vehicle, passages.vehicle, start)[1]
+    assert 0 < journeys.legs_found < found + 10 < 70
+
+
+def test_faint_matches_are_linked_where_one_camera_shows_that_strangers_score_lower():
+    tracks, truth = road(vehicles=100, noise=1.1)
+    vehicle = link_tracks(Tracks.create(tracks.embedding, tracks.camera)).vehicle
+    right, found = right_and_found(vehicle, truth, tracks.start)
+    assert right > 0.8
+    assert found > 0.5
+
+
+def test_hours_of_vehicles_seen_once_do_not_break_later_journeys():
+    today, truth = road(gaps=(30, 50), spread=0.3, noise=1.3, seconds=900, vehicles=100)
+    old, _ = road(vehicles=400, gaps=(30, 50), noise=30, seconds=DAY / 2, seed=1)
+    start = EPOCH - np.random.default_rng(0).uniform(600, DAY / 2, len(old))
+    both, _ = joined((today, truth), (replace(old, start=start), np.arange(len(old))))
+    assert min(right_and_found(link_tracks(both).vehicle[: len(today)], truth, today.start)) > 0.92

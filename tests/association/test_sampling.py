@@ -9,7 +9,8 @@ from samecar.association import Constraints
 from samecar.association.appearance import Appearance
 from samecar.association.calibration import PRIOR_WEIGHTS
 from samecar.association.chain import Chain
-from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene, log_likelihood
+from samecar.association.journeys import TRIP_GAP_SECONDS
+from samecar.association.likelihood import Scene, log_likelihood
 from samecar.association.rules import make_rules
 from samecar.association.sampling import DICE, Proposals, sweep
 from samecar.association.transit import Observed, fit_transit

@@ -19,6 +19,8 @@ PRIOR_WEIGHTS = np.array([-2.0, -1.2, 2.5, 1.7, 1.1, 0.3, -1.5, -3.0, 1.2])
 
 _TRACKS_TO_DOUBT_THE_PRIOR = 800
 _MOST_EXAMPLES, _MOST_STRANGERS = 3000, 30_000
+# Tracks of other hours look less alike, in other light, than those that could be mistaken.
+_STRANGER_REACH = 25
 _PRIOR_PAIRS = 4
 _LEAST_SPREAD = 0.25
 _ENOUGH_TIMED = 0.3
@@ -41,7 +43,9 @@ def fit_appearance(
     linked = random.permutation(timed if by_time else linked)[:_MOST_EXAMPLES]
     # Each stranger is from the lane of the track that it replaces, so only its look differs.
     replaced = np.resize(linked, min(_MOST_STRANGERS, len(linked) * count // 2))
-    strangers = lane_mates(model.lane, replaced, random)
+    strangers = lane_mates(
+        model.lane, replaced, random, _STRANGER_REACH if looks is None else count
+    )
     is_other = vehicle[strangers] != vehicle[replaced]
     if looks is not None:
         is_other &= ~looks.has_mutual_match(model, previous, strangers, previous[replaced])

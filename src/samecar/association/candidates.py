@@ -6,6 +6,7 @@ from samecar.arrays import Doubles, Ints
 from samecar.association.appearance import log_ratio
 from samecar.association.chain import Chain
 from samecar.association.compiling import compiled, inlined
+from samecar.association.journeys import TRIP_GAP_SECONDS
 from samecar.association.likelihood import Scene
 from samecar.association.rules import is_route
 from samecar.association.transit import densities
@@ -18,7 +19,7 @@ _FREE = 2.0
 # One pair's look says less than a journey's, so it must not rule a track out.
 _TRUST_IN_LOOKS = 0.7
 # Pairs are first sifted by looks alone, which is far quicker: only the tail of far pairs passes.
-_NEAR_SECONDS, _LEAST_NEAR_SCORE, _CLEAR_SCORE, _CLEAR_AMONG_MANY = 300.0, -8, 20, 28
+_LEAST_NEAR_SCORE, _CLEAR_SCORE, _CLEAR_AMONG_MANY = -8, 20, 28
 # Among few tracks every pair is tried, and among many only near pairs on a known link.
 _FEW, _MANY = 200, 6000
 
@@ -53,7 +54,7 @@ def _sift(scene: Scene, one: int, clear: int, out: Ints) -> int:
     """List the later tracks that are worth scoring, and count them. It has no branch to guess."""
     scores, links = scene.appearance.scores[one], scene.transit.link[scene.lane[one]]
     kept, other, is_small = 0, one + 1, len(scores) < _MANY
-    while other < len(scores) and scene.start[other] < scene.start[one] + _NEAR_SECONDS:
+    while other < len(scores) and scene.start[other] < scene.start[one] + TRIP_GAP_SECONDS:
         is_linked = is_small | (links[scene.lane[other]] > 0)
         out[kept] = other
         kept += (scores[other] >= clear) | (is_linked & (scores[other] >= _LEAST_NEAR_SCORE))

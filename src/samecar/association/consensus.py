@@ -5,7 +5,8 @@ import numpy as np
 from samecar.arrays import Doubles, Ints
 from samecar.association.chain import Chain, merge, read, write
 from samecar.association.compiling import compiled, inner
-from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS
+from samecar.association.journeys import TRIP_GAP_SECONDS
+from samecar.association.likelihood import LONGEST_JOURNEY
 from samecar.association.rules import Rules, log_prior
 
 _AGREEMENT = (0.9, 0.7, 0.45, 0.45)

@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from samecar.association.site import Site
 
 LONGEST_LEG_SECONDS = 600.0
-"""A vehicle that is unseen for longer has ended one trip and begun another."""
+"""A longer leg is a stay or a return, and is not counted among the legs on a road."""
+
+TRIP_GAP_SECONDS = 300.0
+"""The next track of a trip is looked for within this time. A later one begins another trip."""
+
+_POWER_BY_LOOKS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,9 @@ def legs(vehicle: Ints, start: Doubles) -> tuple[Ints, Ints]:
     return first[is_leg], second[is_leg]
 
 
-def estimate_accuracy(vehicle: Ints, samples: Ints, start: Doubles) -> tuple[float, float]:
+def estimate_accuracy(
+    vehicle: Ints, samples: Ints, start: Doubles, time_tells: bool = True
+) -> tuple[float, float]:
     """Score the legs against each sample as if it were the truth: percentages right and found."""
     first, second = legs(vehicle, start)
     gaps = start[second] - start[first]
@@ -58,7 +65,17 @@ def estimate_accuracy(vehicle: Ints, samples: Ints, start: Doubles) -> tuple[flo
         found += int(np.sum(following[one] == other))
         true += int(np.sum(~(start[other] - start[one] >= longest)))
     linked = len(samples) * len(first)
-    return 100 * right / linked if linked else 100.0, 100 * found / true if true else 100.0
+    share_found = found / true if true else 1.0
+    return 100 * right / linked if linked else 100.0, percent_found(share_found, time_tells)
+
+
+def percent_found(share: float, time_tells: bool) -> float:
+    """Estimate the true legs that were linked, from the share of the samples' legs that were.
+
+    By looks alone, two unlike views of a vehicle are apart in every sample, so that share is too
+    high. This power of it is near the truth on real roads, and errs low with a good model.
+    """
+    return 100 * (share if time_tells else share**_POWER_BY_LOOKS)
 
 
 def keep_ids(old_ids: Ints, vehicle: Ints, next_id: int) -> Ints:

@@ -1,12 +1,15 @@
 """A camera's two directions of travel, and how busy each is."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from samecar.arrays import Doubles, Ints
 
 _NEIGHBOURS, _NEIGHBOURS_OF_ALL = 20, 100
 _SHORTEST_SPAN = 60.0
-_PRIOR_TRACKS = 3
+_PRIOR_TRACKS, _PRIOR_BIRTHS = 3, 0.02
+# The share of first tracks varies by this factor in steady traffic too.
+_BY_CHANCE = 1.3
 
 
 def road_axes(camera: Ints, direction: Doubles, cameras: int) -> Doubles:
@@ -33,10 +36,12 @@ def lanes_of(camera: Ints, direction: Doubles, axes: Doubles) -> Ints:
     return lane_table(axes)[camera, is_against.astype(np.int64)]
 
 
-def lane_mates(lane: Ints, tracks: Ints, random: np.random.Generator) -> Ints:
-    """Draw, for each of these tracks, any track of the same lane."""
+def lane_mates(lane: Ints, tracks: Ints, random: np.random.Generator, reach: int) -> Ints:
+    """Draw, for each of these tracks, one of the same lane that is at most `reach` places away."""
     by_lane, sizes, wanted = np.argsort(lane, kind="stable"), np.bincount(lane), lane[tracks]
-    return by_lane[(np.cumsum(sizes) - sizes)[wanted] + random.integers(sizes[wanted])]
+    place, end = np.argsort(by_lane)[tracks], np.cumsum(sizes)[wanted]
+    low, high = np.maximum(end - sizes[wanted], place - reach), np.minimum(end, place + reach + 1)
+    return by_lane[random.integers(low, high)]
 
 
 def arrival_rates(lane: Ints, start: Doubles, at_lane: Ints, at_time: Doubles) -> Doubles:
@@ -50,6 +55,16 @@ def arrival_rates(lane: Ints, start: Doubles, at_lane: Ints, at_time: Doubles) -
         gaps, span = _nearby(times, at_time[rows], _NEIGHBOURS)
         rates[rows] = (gaps + _PRIOR_TRACKS) / (span + _PRIOR_TRACKS / expected)
     return rates
+
+
+def birth_factors(is_first: Doubles, expected: Doubles) -> Doubles:
+    """Return how much commoner vehicles' first tracks are, around each track, than is expected.
+
+    Hours in which most vehicles are seen once must not make journeys cheap to break in the others.
+    """
+    found, usual = uniform_filter1d(np.stack([is_first, expected]), 2 * _NEIGHBOURS_OF_ALL + 1)
+    factors = (found + _PRIOR_BIRTHS) / (usual + _PRIOR_BIRTHS)
+    return factors / factors.clip(1 / _BY_CHANCE, _BY_CHANCE)
 
 
 def _nearby(times: Doubles, at: Doubles, reach: int) -> tuple[Ints, Doubles]:

@@ -18,9 +18,16 @@ from samecar.association.chain import Chain
 from samecar.association.consensus import consensus
 from samecar.association.constraints import Constraints
 from samecar.association.discovery import discover_links
-from samecar.association.journeys import legs
-from samecar.association.lanes import arrival_rates, lane_mates, lane_table, lanes_of, road_axes
-from samecar.association.likelihood import TRIP_GAP_SECONDS, Scene
+from samecar.association.journeys import TRIP_GAP_SECONDS, legs
+from samecar.association.lanes import (
+    arrival_rates,
+    birth_factors,
+    lane_mates,
+    lane_table,
+    lanes_of,
+    road_axes,
+)
+from samecar.association.likelihood import Scene
 from samecar.association.looks_alone import LooksAlone
 from samecar.association.normalisation import (
     Normalised,
@@ -82,7 +89,7 @@ def link_window(tracks: Tracks, order_by: Doubles, constraints: Constraints, see
         make_rules(constraints, tracks.camera, tracks.start, tracks.end, len(tracks.camera_names)),
         TRIP_GAP_SECONDS if time_tells else np.inf,
     )
-    learner = _Learner(scene, None if time_tells else LooksAlone.of(scores, lane), random)
+    learner = _Learner(scene, None if time_tells else LooksAlone.of(scores, camera, lane), random)
     samples, successors = learner.run()
     period = Period(
         [tracks.camera_names[code] if code >= 0 else "" for code in seen],
@@ -106,7 +113,7 @@ class _Learner:
 
     def __init__(self, scene: Scene, looks: LooksAlone | None, random: np.random.Generator) -> None:
         self.scene, self._looks, self._random = scene, looks, random
-        count = len(scene.lane)
+        count, self._rate = len(scene.lane), scene.rate
         # One chain stays near its first guesses, so a window that can afford several gets them.
         effort = _EFFORT // count if count > _FEW_TRACKS else 0
         self._chains = [Chain.of_singles(count) for _ in range(np.clip(effort, 1, _MOST_CHAINS))]
@@ -169,10 +176,13 @@ class _Learner:
             self._recent.append((each.following.copy(), is_timed))
         model = scene.appearance._replace(affinity=fit_affinity(scene.appearance, chain.previous))
         transit = fit_transit(self.observed, len(scene.transit.birth), len(model.affinity))
-        if self._looks is not None:
-            transit = with_partners(transit, self._looks.partners)
+        if self._looks is None:
+            is_first = np.mean([each.previous < 0 for each in self._chains], axis=0)
+            rate = self._rate * birth_factors(is_first, transit.birth[scene.lane])
+        else:
+            rate, transit = self._rate, with_partners(transit, self._looks.partners)
         self.scene = scene._replace(
-            transit=transit, appearance=self._calibrate(model, chain, steps=2)
+            rate=rate, transit=transit, appearance=self._calibrate(model, chain, steps=2)
         )
 
     def _calibrate(self, model: Appearance, chain: Chain, steps: int) -> Appearance:
@@ -191,7 +201,7 @@ def _time_tells(
         else probes[:, None] != np.arange(len(camera))
     )
     nearest = np.where(is_other, scores[probes], np.int8(-128)).argmax(1)
-    others = lane_mates(lane, np.tile(nearest, 8), random)
+    others = lane_mates(lane, np.tile(nearest, 8), random, len(lane))
     gaps = np.sort(np.abs(start[nearest] - start[probes]))
     by_chance = np.sort(np.abs(start[others] - np.tile(start[probes], 8)))
     apart = np.arange(len(gaps)) / len(gaps) - np.searchsorted(by_chance, gaps) / len(by_chance)

@@ -13,8 +13,6 @@ from samecar.association.transit import Transit, context, densities
 LONGEST_JOURNEY = 256
 """The most tracks that one vehicle has in one window."""
 
-TRIP_GAP_SECONDS = 300.0
-
 _MORE_WITNESSES, _LOOK_ALIKE_LIMIT = 0.7, 7.0
 
 
@@ -24,7 +22,8 @@ class Scene(NamedTuple):
     lane: Ints
     start: Doubles
     rate: Doubles
-    """The tracks a second in its lane at its time, which is what chance would give."""
+    """The tracks a second in its lane at its time, which is what chance would give. It is
+    higher in hours when more of them are new vehicles."""
     appearance: Appearance
     transit: Transit
     rules: Rules

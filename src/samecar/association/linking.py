@@ -5,34 +5,34 @@ neither slow today's nor change them. A window also sees the tracks just before 
 that begins among those goes on from the vehicle that their own window gave it.
 """
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from threadpoolctl import threadpool_limits
 
 from samecar.arrays import Doubles, Ints
 from samecar.association.clocks import clock_faults
 from samecar.association.constraints import Constraints, Pairs
-from samecar.association.journeys import Journeys, estimate_accuracy, legs
-from samecar.association.learning import SAMPLES, Linked, link_window
+from samecar.association.journeys import TRIP_GAP_SECONDS, Journeys, estimate_accuracy, legs
+from samecar.association.learning import SAMPLES, link_window
+from samecar.association.period import Period
+from samecar.association.repeats import merge_repeats
 from samecar.association.site import Site
 from samecar.data.tracks import Tracks
 from samecar.errors import InputError
 from samecar.progress import with_progress
+from samecar.threads import in_threads
 
 MAX_CAMERAS = 1000
 MAX_UNDATED = 50_000
 
 _DAY = 86_400.0
 _FEWEST_TRACKS, _MOST_TRACKS = 300, 12_000
-_CONTEXT_TRACKS, _MOST_CONTEXT_TRACKS, _CONTEXT_SECONDS = 3000, 12_000, 300.0
+_CONTEXT_TRACKS, _MOST_CONTEXT_TRACKS = 3000, 12_000
 _LONGEST_GAP, _LONGEST_STAY = 2 * _DAY, 7 * _DAY
 _MOST_THREADS = 4
 _NOTHING_KNOWN = Constraints()
@@ -43,6 +43,22 @@ def link_tracks(
 ) -> Journeys:
     """Learn the site from the tracks, with no labels, and join them into vehicles."""
     _check_limits(tracks)
+    merged, constraints, places = merge_repeats(tracks, constraints)
+    labels, ahead, site = _link_windows(merged, constraints, seed)
+    labels, start = labels[:, places], tracks.start - ahead[places]
+    vehicle, samples = labels[0].astype(np.int64), labels[1:]
+    first, second = legs(vehicle, start)
+    probability = np.full(len(tracks), np.nan)
+    agreeing = np.count_nonzero(samples[:, first] == samples[:, second], axis=0)
+    probability[second] = (agreeing + 0.25) / (SAMPLES + 0.5)
+    right, found = estimate_accuracy(vehicle, samples, start, site.time_tells)
+    return Journeys(vehicle, probability, samples, start, right, found, site)
+
+
+def _link_windows(
+    tracks: Tracks, constraints: Constraints, seed: int
+) -> tuple[Ints, Doubles, Site]:
+    """Return the answer's and the samples' labels, each track's clock fault, and the site."""
     is_dated, count = ~np.isnan(tracks.start), len(tracks)
     by_time = np.lexsort((tracks.camera, tracks.start))[: is_dated.sum()]
     ahead = np.zeros(count)
@@ -59,7 +75,7 @@ def link_tracks(
         (order[rows], own) for rows, own in _windows(order_by[order], is_dated[order], is_entry)
     ]
 
-    def link(window: tuple[Ints, int]) -> Linked:
+    def link(window: tuple[Ints, int]) -> tuple[np.ndarray, Period]:
         rows, own = window
         linked = link_window(tracks.take(rows), order_by[rows], _within(constraints, rows), seed)
         names = (*tracks.camera_names, "")
@@ -67,35 +83,21 @@ def link_tracks(
         period = replace(
             linked.period, span=(order_by[rows[-own]], order_by[rows[-1]]), clock_faults=found
         )
-        return linked._replace(period=period)
+        # A million tracks' labels are worth holding in 32 bits.
+        return np.vstack([linked.vehicle, linked.samples], dtype=np.int32), period
 
-    # The answer, then each sample. A million tracks' labels are worth holding in 32 bits.
-    labels: np.ndarray = np.empty((1 + SAMPLES, count), np.int32)
-    periods = []
-    threads = min(
-        len(windows), int(os.getenv("OMP_NUM_THREADS") or os.cpu_count() or 1), _MOST_THREADS
-    )
     # The matrices are small, and windows side by side use the cores better.
-    with (
-        threadpool_limits(1) if count > 100 else nullcontext(),
-        ThreadPoolExecutor(max(threads, 1)) as pool,
-    ):
-        results = with_progress(pool.map(link, windows), "Linking", len(windows))
-        for (rows, own), linked in zip(windows, results, strict=True):
-            for known, found in zip(labels, (linked.vehicle, *linked.samples), strict=True):
-                _go_on(known, rows, found, len(rows) - own)
-            periods.append(linked.period)
+    watch = partial(with_progress, what="Linking", total=len(windows))
+    results = in_threads(link, windows, _MOST_THREADS, most_for_blas=1, watch=watch)
+    labels: np.ndarray = np.empty((1 + SAMPLES, count), np.int32)
+    for (rows, own), (labellings, _) in zip(windows, results, strict=True):
+        for known, found in zip(labels, labellings, strict=True):
+            _go_on(known, rows, found, len(rows) - own)
     _join_confirmed(labels, constraints.same, windows)
 
     _, firsts, places = np.unique(labels[0][order], return_index=True, return_inverse=True)
-    vehicle, samples = np.empty(count, np.int64), labels[1:]
-    vehicle[order] = np.argsort(np.argsort(firsts))[places]
-    first, second = legs(vehicle, tracks.start)
-    probability = np.full(count, np.nan)
-    agreeing = np.count_nonzero(samples[:, first] == samples[:, second], axis=0)
-    probability[second] = (agreeing + 0.25) / (SAMPLES + 0.5)
-    right, found = estimate_accuracy(vehicle, samples, tracks.start)
-    return Journeys(vehicle, probability, samples, tracks.start, right, found, Site(periods))
+    labels[0, order] = np.argsort(np.argsort(firsts))[places]
+    return labels, ahead, Site([period for _, period in results])
 
 
 def _check_limits(tracks: Tracks) -> None:
@@ -140,7 +142,7 @@ def _windows(
         if end < day.stop:  # Tracks with no time must all meet in one window.
             cuts = [*cuts[: max(1, parts)], day.stop]
         for begin, stop in pairwise(cuts):
-            reach = times[begin] - np.array([_CONTEXT_SECONDS, _DAY / 2, _LONGEST_STAY])
+            reach = times[begin] - np.array([TRIP_GAP_SECONDS, _DAY / 2, _LONGEST_STAY])
             near, far, farthest = np.searchsorted(times, reach)
             low = max(min(near, max(far, begin - _CONTEXT_TRACKS)), begin - _MOST_CONTEXT_TRACKS)
             # A vehicle that came in long ago may still be inside.

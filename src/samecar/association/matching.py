@@ -31,6 +31,8 @@ _RARELY_REVISITS = 0.1
 _MAY_BE_OWN_CAMERA = 0.3
 _SAME_PASSAGE, _SAME_PASSAGE_SECONDS = 0.1, 2.0
 _REACH = 3600.0
+# A vehicle that is often seen is likelier to be asked for, but a parked one has hundreds of frames.
+_MOST_SIGHTINGS = 32
 
 
 def match_probabilities(site: Site, query: Tracks, candidates: Tracks, vehicle: Ints) -> Doubles:
@@ -84,7 +86,8 @@ class _Comparison:
         by_look = shares @ [self._by_look(lane) for lane in lanes]
         is_own_camera = (self.camera == camera) & (camera >= 0)
         revisit = np.clip(self.period.revisits, _RARELY_REVISITS, 1)
-        odds = by_look * sizes / all_tracks * np.where(self._has(is_own_camera), revisit, 1)
+        prior = np.minimum(sizes, _MOST_SIGHTINGS) / all_tracks
+        odds = by_look * prior * np.where(self._has(is_own_camera), revisit, 1)
         if camera < 0 and len(self.period.cameras) > 1:
             odds *= _MAY_BE_OWN_CAMERA
         twins, stranger, (first, last) = _TWINS * odds, _STRANGER_ODDS, self.period.span

@@ -12,8 +12,9 @@ import numpy as np
 from samecar.arrays import Doubles, Ints
 from samecar.association.chain import Chain, merge, read, write
 from samecar.association.compiling import compiled, inlined, inner
+from samecar.association.journeys import TRIP_GAP_SECONDS
 from samecar.association.jumps import exchange, split_or_merge
-from samecar.association.likelihood import LONGEST_JOURNEY, TRIP_GAP_SECONDS, Scene, log_likelihood
+from samecar.association.likelihood import LONGEST_JOURNEY, Scene, log_likelihood
 
 DICE = 8
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
-from samecar.association.journeys import LONGEST_LEG_SECONDS
+from samecar.association.journeys import TRIP_GAP_SECONDS
 from samecar.association.period import Period
 
 
@@ -31,12 +31,13 @@ class Site:
     @property
     def horizon(self) -> float:
         """The seconds around a sighting within which any track may be its next or its last."""
-        return LONGEST_LEG_SECONDS / 2
+        return TRIP_GAP_SECONDS
 
     @property
     def time_tells(self) -> bool:
-        """Whether times help to link the tracks, in any period."""
-        return any(period.time_tells for period in self.periods)
+        """Whether times help to link the tracks, in periods that hold half of them or more."""
+        telling = sum(period.track_count for period in self.periods if period.time_tells)
+        return 2 * telling >= max(1, sum(period.track_count for period in self.periods))
 
     def period_of(self, times: Doubles) -> Ints:
         """Find the period that holds each time, or the last before it. NaN is in the latest."""
