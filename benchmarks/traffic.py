@@ -83,7 +83,9 @@ def judge(journeys: Journeys, vehicle: Ints, count: int) -> list[tuple[float, bo
 def report(name: str, tracks: Tracks, journeys: Journeys, vehicle: Ints, judged: int) -> None:
     """Print a line for the links, and another for the trips."""
     audit = judge(journeys, vehicle, judged)
-    linked = LinkedTracks(tracks, journeys.vehicle, journeys.samples, audit=audit)
+    linked = LinkedTracks(
+        tracks, journeys.vehicle, journeys.samples, audit=audit, time_tells=journeys.site.time_tells
+    )
     tables = estimate_traffic(linked).tables
     for table, truth in zip(("links", "od"), true_times(tracks, vehicle), strict=True):
         marks = (f"{what} {value:.3g}" for what, value in mark(tables[table], truth).items())

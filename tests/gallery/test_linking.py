@@ -126,6 +126,7 @@ def test_journeys_and_their_samples_run_on_across_stretches(gallery, monkeypatch
     for labels in (stored.vehicle, stored.samples[0]):
         assert len(legs_of(labels, start) & true_legs) > 0.88 * len(true_legs)
     found = 100 * len(legs_of(stored.vehicle, start) & true_legs) / len(true_legs)
+    assert stored.time_tells
     assert stored.legs_found == pytest.approx(found, abs=8)
     _, second = association.legs(stored.vehicle, start)
     assert set(np.flatnonzero(stored.probability > 0)) == set(second)

@@ -85,3 +85,12 @@ def test_quantiles_are_numpys(share):
     expected = [np.quantile(values[groups == n], share, method="hazen") for n in (0, 1, 3)]
     expected.insert(2, np.nan)
     assert Quantiles(values, weights, groups, 4)(share) == pytest.approx(expected, nan_ok=True)
+
+
+def test_figures_are_cautious_where_time_tells_nothing():
+    linked = road(np.random.default_rng(0), np.resize([0.99, 0.99, 0.2, 0, 0, 0], 600))
+    timed, by_looks = (estimate_traffic(replace(linked, time_tells=each)) for each in (True, False))
+    assert by_looks.legs_found < timed.legs_found - 10
+    assert by_looks.totals["legs"]["count"] == timed.totals["legs"]["count"]
+    assert by_looks.totals["legs"]["count_high"] > timed.totals["legs"]["count_high"] + 30
+    assert by_looks.tables["links"].records()[0]["count_high"] == 600

@@ -144,6 +144,7 @@ def link(
             say("Those estimates assume that --min-similarity is right, so do not rely on them.")
         if not done.time_tells:
             say("No typical travel times were found, so appearance alone decided.")
+            say("Both estimates are then rough, and the second is a cautious one.")
     for camera, ahead in done.clock_faults.items():
         say(f"The clock of camera {camera} is {_offset(ahead)}. Linking has allowed for that.")
     for camera, miss in done.fit_no_route.items():

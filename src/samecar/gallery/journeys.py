@@ -15,6 +15,7 @@ from samecar.gallery.arrays import read_arrays, read_embeddings
 from samecar.gallery.linking import LinkOptions, Role
 from samecar.gallery.records import Link
 from samecar.gallery.routes import Route
+from samecar.gallery.sites import time_tells
 from samecar.gallery.vehicles import IN_ORDER
 
 _VEHICLES_AT_ONCE = 2048
@@ -41,6 +42,8 @@ class StoredJourneys:
     routes: list[Route] | None
     judged: list[tuple[int, int, bool]]
     """The legs that were drawn at random and judged: two rows, and whether they are one vehicle."""
+    time_tells: bool
+    """Whether times helped to link the tracks. If not, `legs_found` is a cautious figure."""
 
     @property
     def legs_right(self) -> float:
@@ -54,7 +57,7 @@ class StoredJourneys:
 
     @cached_property
     def _accuracy(self) -> tuple[float, float]:
-        return estimate_accuracy(self.vehicle, self.samples, self.tracks.start)
+        return estimate_accuracy(self.vehicle, self.samples, self.tracks.start, self.time_tells)
 
 
 def read_journeys(db: Connection, where: str | None) -> StoredJourneys:
@@ -76,6 +79,7 @@ def read_journeys(db: Connection, where: str | None) -> StoredJourneys:
         {tracks.camera_names[tracks.camera[each]]: float(ahead[each]) for each in faulty},
         *(options.roles, options.routes),
         [(row[a], row[b], bool(same)) for a, b, same in sampled if a in row and b in row],
+        time_tells(db, where or "true"),
     )
 
 

@@ -71,6 +71,15 @@ def _ways(site: "Site") -> list[tuple[str, str]]:
     return [(transit.origin, transit.destination) for transit in site.transits()]
 
 
+def time_tells(db: Connection, where: str) -> bool:
+    """Whether times helped to link the tracks that meet a condition."""
+    from samecar.association import Site
+
+    query = f"SELECT site FROM stretches WHERE number IN (SELECT stretch FROM tracks WHERE {where})"
+    sites = (Site.from_bytes(stored) for (stored,) in db.execute(query))
+    return Site([period for site in sites for period in site.periods]).time_tells
+
+
 def store_site(db: Connection, model: str, digest: str, site: "Site", members: Ints) -> int:
     """Store what was learnt from these tracks, and return the stretch's number."""
     ordered = np.sort(members)

@@ -102,7 +102,7 @@ def estimate_traffic(
     by_interval = _by(intervals)
 
     legs, is_timed, trips, through, breaks = movements = find_movements(linked, max_gap)
-    error = ModelError.of(linked.tracks, legs, linked.audit)
+    error = ModelError.of(linked, legs)
     trip_error = error.for_trips(legs.is_matched.sum() / trips.is_matched.sum())
     flows = {
         "links": (legs, is_timed, error),

@@ -26,6 +26,8 @@ class LinkedTracks:
     """For each random linked leg that a person judged: its probability, and if it is right."""
     clock_faults: Mapping[str, float] = field(default_factory=dict)
     """Seconds by which a camera's clock is ahead. The tracks' times are already corrected."""
+    time_tells: bool = True
+    """Whether times helped to link the tracks. If not, the samples lack many true legs."""
 
     def placed(self) -> "LinkedTracks":
         """Keep the tracks that have a camera and a time, in order of time."""

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from samecar.arrays import Doubles, Ints
-from samecar.data.tracks import Tracks
+from samecar.association.journeys import percent_found
+from samecar.traffic.linked import LinkedTracks
 from samecar.traffic.overlooked import overlooked_legs
 from samecar.traffic.pairs import Pairs
 
@@ -37,14 +38,19 @@ class ModelError(NamedTuple):
     overlooked_by_link: Doubles | None = None
 
     @classmethod
-    def of(cls, tracks: Tracks, legs: Pairs, audit: Sequence[tuple[float, bool]]) -> "ModelError":
+    def of(cls, linked: LinkedTracks, legs: Pairs) -> "ModelError":
         """Judge the model by its own doubt, by how its trips end, and by a person's verdicts."""
         believed, expected = legs.probability[legs.is_matched], max(legs.probability.sum(), 1)
+        tracks, share = linked.tracks, believed.sum() / expected
         # A model that is unsure of its legs also ends trips that really go on.
-        false_ends = min(1.0, _FALSE_ENDS_BY_DOUBT * (1 - believed.sum() / expected))
+        false_ends = min(1.0, _FALSE_ENDS_BY_DOUBT * (1 - share))
         by_doubt = false_ends * (len(tracks) - expected) / expected
         in_all, by_link = overlooked_legs(tracks, legs)
-        mean, deviation = _error_of_precision(believed, audit)
+        if not linked.time_tells:
+            in_all = 100 / max(percent_found(share, time_tells=False), 1) - 1
+            # They may all be on one link, so only what its cameras saw bounds it.
+            by_link = np.full_like(by_link, len(tracks))
+        mean, deviation = _error_of_precision(believed, linked.audit)
         return cls(mean, deviation, math.hypot(by_doubt, in_all), np.hypot(by_doubt, by_link))
 
     def between(self, origin: Ints, destination: Ints) -> "ModelError":

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from samecar.association.journeys import percent_found
 from samecar.traffic.flows import Columns
 from samecar.traffic.linked import LinkedTracks
 from samecar.traffic.pairs import Pairs
@@ -32,7 +33,9 @@ def legs_right_and_found(
         return None, None
     right = (linked.samples[:, matched.first] == linked.samples[:, matched.last]).mean()
     found = matched.probability.sum() / max(legs.probability.sum(), 1)
-    return float(100 * np.clip(right + error.mean, 0, 1)), float(100 * found)
+    return float(100 * np.clip(right + error.mean, 0, 1)), percent_found(
+        float(found), linked.time_tells
+    )
 
 
 def _total(pairs: Pairs, error: ModelError, most: int) -> list[int]:

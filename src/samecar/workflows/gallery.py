@@ -114,7 +114,7 @@ def link(
         *counts,
         round(float(found.legs_right), 1),
         round(float(found.legs_found), 1),
-        bool(gallery.site(before).time_tells),
+        found.time_tells,
         dict(found.clock_faults),
         misfits(found.routes or [], found.tracks, found.vehicle),
     )

@@ -97,6 +97,7 @@ def _measure(
         stored.roles,
         gallery.audit(),
         stored.clock_faults,
+        stored.time_tells,
     )
     zones = {camera.time_zone for camera in cameras.values() if camera.time_zone}
     return estimate_traffic(
