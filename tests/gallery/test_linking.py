@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from samecar import association
+from samecar.arrays import unit_rows
 from samecar.errors import InputError
 from samecar.gallery import Gallery, Link, linking
 from tests.gallery.support import NOON, Blocks, journeys, passes, photo, store, traffic
@@ -164,3 +165,14 @@ def test_a_wrong_clock_is_reported_and_allowed_for(gallery):
     assert np.sort(stored.tracks.start) == pytest.approx(sorted(c.time for c in crops), abs=1e-3)
     assert {c.name: c.clock_error for c in gallery.camera_summaries()}[fast] == 3600
     assert gallery.vehicle(gallery.track(crops[0].id).vehicle)[0].id == crops[0].id
+
+
+def test_untracked_frames_of_a_parked_car_are_one_vehicle(gallery):
+    crops, vectors, _ = traffic()
+    frames = [
+        replace(crops[0], id=f"frame{n}", track=None, time=NOON + 700 + n) for n in range(300)
+    ]
+    noise = 0.01 * np.random.default_rng(0).normal(size=(len(frames), vectors.shape[1]))
+    store(gallery, crops + frames, np.vstack([vectors, unit_rows(vectors[0] + noise)], dtype="f4"))
+    parked = [link.vehicle for link in gallery.link() if link.track.startswith("frame")]
+    assert parked == parked[:1] * len(frames)
