@@ -17,6 +17,7 @@ from samecar.networks.embedder import Embedder
 from samecar.networks.hardware import Hardware
 from tests.miniatures import picture
 
+CONVNEXT = "timm/convnext_tiny.fb_in22k"
 PICTURES = [picture(seed, (5, 4)).resize((70, 50)) for seed in range(11)]
 
 
@@ -26,6 +27,14 @@ PICTURES = [picture(seed, (5, 4)).resize((70, 50)) for seed in range(11)]
         {"size": 64, "stages": {1: 0.6, 2: 0.7, 3: 1}, "stripes": 3, "projection": 100},
         {"size": 45, "stages": {4: 1}, "last_stride": 1, "pooling": "average", "mirror": False},
         {"size": 32, "stages": {1: 1, 2: 2}, "backbone": "timm/resnet50.tv_in1k", "stripes": 16},
+        {
+            "size": 70,
+            "stages": {1: 1, 3: 1},
+            "backbone": CONVNEXT,
+            "pooling": "average",
+            "taper": 1,
+        },
+        {"size": 32, "stages": {2: 1}, "backbone": CONVNEXT, "stripes": 2, "taper": 0.5},
     ],
 )
 @pytest.mark.parametrize("head", [False, True])

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from samecar.networks.accelerating import accelerate
+from samecar.networks.convnext import ConvNeXt, Depthwise
 from samecar.networks.openmp import in_parallel
 from samecar.networks.resnet import ResNet
 
@@ -51,8 +52,31 @@ def test_a_convolution_and_its_gradients_are_torchs(inputs, side, stride, shape,
     assert_close(*(gradients(each, images, twice=twice) for each in (accelerated(plain), plain)))
 
 
-def test_the_number_of_threads_changes_no_bit(threads):
-    layer, images = accelerated(nn.Conv2d(64, 64, 3, 1, 1, bias=False)), torch.randn(5, 64, 9, 8)
+@pytest.mark.parametrize("twice", [False, True])
+@pytest.mark.parametrize("shape", [(11, 8, 8), (3, 13, 18), (9, 2, 7), (1, 1, 1)])
+def test_a_depthwise_convolution_and_its_gradients_are_torchs(shape, twice):
+    plain, images = Depthwise(96, 7), torch.randn(shape[0], 96, *shape[1:])
+    both = (gradients(each, images, twice=twice) for each in (accelerated(plain), plain))
+    assert_close(*both, tolerance=1e-5)
+
+
+@pytest.mark.parametrize("frozen", [0, 3, 4])
+def test_a_convnexts_frozen_stages_give_torchs_maps(frozen):
+    plain, images = ConvNeXt("convnext_tiny", [1, 2]), torch.randn(5, 3, 45, 38)
+    for name, weight in plain.named_parameters():
+        if name.endswith("gamma"):
+            weight.data.normal_()
+    for part in list(plain.children())[:frozen]:
+        part.eval().requires_grad_(False)
+    assert_close(maps := accelerated(plain)(images), plain(images))
+    assert [each.requires_grad for each in maps] == [frozen < 3, frozen < 4]
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: nn.Conv2d(64, 64, 3, 1, 1, bias=False), lambda: Depthwise(64, 7)]
+)
+def test_the_number_of_threads_changes_no_bit(threads, make):
+    layer, images = accelerated(make()), torch.randn(13, 64, 9, 8)
     results = []
     for count in (1, 3):
         threads(count)

@@ -15,3 +15,13 @@ def test_gem_and_its_gradient_equal_the_published_form(stripes):
     both = pool(stage, "gem", stripes), means.pow(1 / 3).transpose(1, 2).flatten(1)
     torch.testing.assert_close(*both, atol=0, rtol=1e-5)
     torch.testing.assert_close(*(torch.autograd.grad(each.sum(), stage) for each in both))
+
+
+def test_a_taper_weighs_the_sides_less_and_the_top_half_as_much_less():
+    stage = torch.eye(16).view(1, 16, 4, 4)
+    weights = pool(stage, "average", 1, taper=0.8).view(4, 4)
+    columns, rows = (
+        torch.tensor([0.55, 0.95, 0.95, 0.55]),
+        torch.tensor([0.775, 0.975, 0.975, 0.775]),
+    )
+    torch.testing.assert_close(weights, torch.outer(rows / rows.sum(), columns / columns.sum()))

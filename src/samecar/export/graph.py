@@ -54,7 +54,7 @@ def to_onnx(model: Model, host: Host) -> onnx.ModelProto:
             opset_version=_OPSET,
             verbose=False,
             # The older exporter is many times faster, but cannot trace every network.
-            dynamo=not model.card.architecture.is_plain_resnet,
+            dynamo=not model.card.architecture.is_standard,
         )
         proto = onnx.load(file)
     # Some exporters leave the batch unnamed, or the width unknown.

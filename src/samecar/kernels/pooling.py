@@ -1,4 +1,4 @@
-"""The steps of a ResNet before and after its convolutions, on N x H x W x C images."""
+"""The steps of a backbone before and after its convolutions, on N x H x W x C images."""
 
 import numpy as np
 
@@ -37,16 +37,19 @@ def max_pool(images: Floats) -> Floats:
 
 
 @kernel
-def stripe_means(images: Floats, stripes: int, is_cubed: bool) -> Floats:
-    """Average each horizontal stripe's values, or their cubes: N x stripes x C."""
+def stripe_means(images: Floats, rows: Floats, columns: Floats, is_cubed: bool) -> Floats:
+    """Average values or their cubes, with each stripe's `rows` as weights: N x stripes x C."""
     count, height, width, channels = images.shape
-    out = np.empty((count, stripes, channels), np.float32)
-    for n, stripe in np.ndindex(count, stripes):
-        top, bottom = stripe * height // stripes, -(-(stripe + 1) * height // stripes)
+    out = np.empty((count, len(rows), channels), np.float32)
+    for n, stripe in np.ndindex(out.shape[:2]):
+        inside = np.flatnonzero(rows[stripe])
         for c in range(0, channels, SIMD_WIDTH):
             sums = full(0)
-            for pixel in range((n * height + top) * width, (n * height + bottom) * width):
-                value = load(images, pixel * channels + c)
-                sums = sums + (value * value * value if is_cubed else value)
-            store(out, (n * stripes + stripe) * channels + c, 1 / ((bottom - top) * width) * sums)
+            for y in inside:
+                line = full(0)
+                for x in range(width):
+                    value = load(images, ((n * height + y) * width + x) * channels + c)
+                    line = line + columns[x] * (value * value * value if is_cubed else value)
+                sums = sums + rows[stripe, y] * line
+            store(out, (n * len(rows) + stripe) * channels + c, sums)
     return out

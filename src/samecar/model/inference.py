@@ -19,15 +19,15 @@ Encoder = Callable[[Pixels], Floats]
 
 def runs_on_kernels(design: Architecture) -> bool:
     """Whether a CPU embeds with this architecture without PyTorch."""
-    return design.is_plain_resnet and kernels.are_enabled()
+    return design.is_standard and kernels.are_enabled()
 
 
 def encoder_for(network: "Embedder", hardware: "Hardware", *, head: bool = True) -> Encoder:
     """Snapshot a network for inference. Without `head`, rows are `Embedder.features`."""
     if hardware.device.type == "cpu" and runs_on_kernels(network.design):
-        from samecar.model.resnet_encoder import ResNetEncoder
+        from samecar.model.fused_encoder import FusedEncoder
 
         mean, std = (each.cpu().numpy().ravel() for each in (network.mean, network.std))
-        return ResNetEncoder(network.design, weights_of(network), mean, std, head)
+        return FusedEncoder(network.design, weights_of(network), mean, std, head)
     frozen = hardware.for_inference(network)
     return partial(hardware.apply, frozen if head else frozen.features)

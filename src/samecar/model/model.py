@@ -17,7 +17,7 @@ from samecar.errors import InputError, TrainingError
 from samecar.model.card import CARD_FILE, WEIGHTS_FILE, Card, Preprocessing, model_folder
 from samecar.model.inference import Encoder, encoder_for, runs_on_kernels
 from samecar.model.pixels import square_batches
-from samecar.model.weights import Weights, resnet_shapes, weights_of
+from samecar.model.weights import Weights, standard_shapes, weights_of
 from samecar.networks.architecture import TIMM_PREFIX, Architecture
 from samecar.networks.gpus import means_cpu
 from samecar.settings import resolve
@@ -138,10 +138,10 @@ class Model:
     def _encoder(self) -> Encoder:
         if self._hardware:
             return encoder_for(self.network, self._hardware)
-        from samecar.model.resnet_encoder import ResNetEncoder
+        from samecar.model.fused_encoder import FusedEncoder
 
         mean, std = np.array([self.card.preprocessing.mean, self.card.preprocessing.std], "f")
-        return ResNetEncoder(self.card.architecture, self._weights(), mean, std)
+        return FusedEncoder(self.card.architecture, self._weights(), mean, std)
 
 
 def load(source: str | PathLike[str], device: str | None = None) -> Model:
@@ -163,12 +163,13 @@ def load(source: str | PathLike[str], device: str | None = None) -> Model:
     card = read_record(folder / CARD_FILE, Card)
     try:
         weights = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
-        is_plain = card.architecture.is_plain_resnet
-        if is_plain and resnet_shapes(card.architecture) != {
-            k: v.shape for k, v in weights.items()
-        }:
+        is_standard, shapes = (
+            card.architecture.is_standard,
+            {k: v.shape for k, v in weights.items()},
+        )
+        if is_standard and shapes != standard_shapes(card.architecture):
             raise RuntimeError("The shapes differ from the card's.")
-        network = weights if is_plain else _build(card, weights)
+        network = weights if is_standard else _build(card, weights)
     except (OSError, RuntimeError, KeyError, SafetensorError) as error:
         raise InputError(
             f"{folder / WEIGHTS_FILE} is missing, is damaged or belongs to another model."

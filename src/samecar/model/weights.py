@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from samecar.networks import resnet_layout as layout
+from samecar.networks import convnext_layout, resnet_layout
 from samecar.networks.architecture import Architecture
+from samecar.networks.resnet_layout import Shapes
 
 if TYPE_CHECKING:
     from torch import nn
 
 Weights = dict[str, np.ndarray]
-Shapes = dict[str, tuple[int, ...]]
 
 
 def weights_of(network: "nn.Module") -> Weights:
@@ -20,26 +20,13 @@ def weights_of(network: "nn.Module") -> Weights:
     return {name: np.asarray(tensor.cpu().numpy(), order="C") for name, tensor in tensors}
 
 
-def resnet_shapes(design: Architecture) -> Shapes:
-    """Return the shape of each array in an `Embedder` for which `is_plain_resnet` holds."""
-    shapes, width = _layer("backbone", layout.STEM), 0
-    for stage, blocks in enumerate(layout.stages(design.family, max(design.stages)), start=1):
-        for name, branch, shortcut in blocks:
-            for layer in filter(None, [*branch, shortcut]):
-                shapes |= _layer(f"backbone.{name}", layer)
-        width += (stage in design.stages) * design.stripes * branch[-1].outputs
+def standard_shapes(design: Architecture) -> Shapes:
+    """Return the shape of each array in an `Embedder` for which `is_standard` holds."""
+    layout = resnet_layout if design.family in resnet_layout.DEPTHS else convnext_layout
+    backbone, channels = layout.shapes(design.family, max(design.stages))
+    shapes = {f"backbone.{name}": shape for name, shape in backbone.items()}
+    width = design.stripes * sum(channels[stage - 1] for stage in design.stages)
     if design.projection:
         dimension = min(width, design.projection)
         shapes |= {"projection.weight": (dimension, width), "projection.bias": (dimension,)}
-    return shapes | _batch_norm("neck", width)
-
-
-def _layer(prefix: str, layer: layout.Layer) -> Shapes:
-    kernels = layer.outputs, layer.inputs, layer.side, layer.side
-    norm = _batch_norm(f"{prefix}.{layer.norm}", layer.outputs)
-    return {f"{prefix}.{layer.convolution}.weight": kernels, **norm}
-
-
-def _batch_norm(name: str, width: int) -> Shapes:
-    parts = ("weight", "bias", "running_mean", "running_var")
-    return {f"{name}.num_batches_tracked": (), **{f"{name}.{part}": (width,) for part in parts}}
+    return shapes | resnet_layout.batch_norm_shapes("neck", width)

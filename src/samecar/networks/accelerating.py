@@ -1,21 +1,27 @@
 """PyTorch layers that run on the CPU kernels, with the same weights and results to rounding."""
 
+from collections.abc import Callable
 from itertools import product, takewhile
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from samecar.arrays import Floats
+from samecar.kernels.convnext import depthwise, depthwise_taps_gradient
 from samecar.kernels.convolution import Convolution
 from samecar.kernels.quantising import Packed
 from samecar.kernels.simd import SIMD_WIDTH
 from samecar.kernels.weight_gradient import correlate, transform
-from samecar.networks.fused_resnet import FusedResNet
+from samecar.networks.convnext import ConvNeXt, Depthwise
+from samecar.networks.fused import FusedBackbone
+from samecar.networks.fused_convnext import fuse_convnext
+from samecar.networks.fused_resnet import fuse_resnet
 from samecar.networks.openmp import in_parallel
 from samecar.networks.pyramid import GrownPyramid
 from samecar.networks.resnet import ResNet
-from samecar.threads import shares
+from samecar.threads import shares, spans
 
 FEWEST_PIXELS = 2500
 """For fewer pixels of output, laying the weights out takes longer than the kernels save."""
@@ -27,6 +33,10 @@ def accelerate(network: nn.Module) -> None:
     for layer in network.modules():
         if type(layer) is ResNet and not any(type(m) is GrownPyramid for m in layer.modules()):
             layer.__class__ = _FastResNet
+        elif type(layer) is ConvNeXt:
+            layer.__class__ = _FastConvNeXt
+        elif type(layer) is Depthwise:
+            layer.__class__ = _FastDepthwise
         elif type(layer) is nn.Conv2d and _gains(layer):
             layer.__class__ = _FastConv2d
 
@@ -41,34 +51,85 @@ def _gains(layer: nn.Conv2d) -> bool:
     )
 
 
-def _suits(images: Tensor, stride: int = 1) -> bool:
+def _suits(images: Tensor, stride: int) -> bool:
     # At inference the path must not depend on the batch, or an image's rounding would.
     fewest = 1 if torch.is_inference_mode_enabled() else FEWEST_PIXELS * stride**2
+    return _can_run(images) and images[:, 0].numel() >= fewest
+
+
+def _can_run(images: Tensor) -> bool:
     # A tracer cannot see into NumPy.
-    if torch.jit.is_tracing() or torch.compiler.is_compiling():  # type: ignore[attr-defined]
-        return False
-    return images.is_cpu and images.dtype != torch.float64 and images[:, 0].numel() >= fewest
+    is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined]
+    return not is_traced and images.is_cpu and images.dtype != torch.float64
 
 
 class _FastResNet(ResNet):
-    """Its first stages run fused, as far as they neither learn nor gather statistics."""
-
     def first_maps(self, images: Tensor) -> list[Tensor]:
-        def is_fixed(part: nn.Module) -> bool:
-            learns = torch.is_grad_enabled() and any(w.requires_grad for w in part.parameters())
-            return not (learns or part.training)
+        return _fixed_maps(self, fuse_resnet, images) or super().first_maps(images)
 
-        fixed = takewhile(is_fixed, self.children())
-        count = sum(isinstance(part, nn.Sequential) for part in fixed)
-        if count < 1 or images.requires_grad or not _suits(images, 4):
-            return super().first_maps(images)
-        weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
-        fused, inputs = FusedResNet(self.layout[:count], weights), _array(images)
-        parts = in_parallel(lambda span: list(fused(inputs[span])), _jobs(inputs))
-        return [
-            torch.cat([_tensor(batch) for part in parts for batch in part[stage]])
-            for stage in range(count)
-        ]
+
+class _FastConvNeXt(ConvNeXt):
+    def first_maps(self, images: Tensor) -> list[Tensor]:
+        return _fixed_maps(self, fuse_convnext, images) or super().first_maps(images)
+
+
+def _fixed_maps(
+    network: ResNet | ConvNeXt, fuse: Callable[..., FusedBackbone], images: Tensor
+) -> list[Tensor]:
+    """Run the first stages fused, as far as they neither learn nor gather statistics."""
+
+    def is_fixed(part: nn.Module) -> bool:
+        learns = torch.is_grad_enabled() and any(w.requires_grad for w in part.parameters())
+        return not (learns or part.training)
+
+    fixed = takewhile(is_fixed, network.children())
+    count = sum(isinstance(part, nn.Sequential) for part in fixed)
+    if count < 1 or images.requires_grad or not _suits(images, 4):
+        return []
+    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    fused, inputs = fuse(network.layout[:count], weights), _array(images)
+    parts = in_parallel(lambda span: list(fused(inputs[span])), _jobs(inputs))
+    return [
+        torch.cat([_tensor(batch) for part in parts for batch in part[stage]])
+        for stage in range(count)
+    ]
+
+
+class _FastDepthwise(Depthwise):
+    def forward(self, input: Tensor) -> Tensor:
+        if not (_can_run(input) and input.numel()) or self.bias is None:
+            return super().forward(input)
+        return _ConvolveDepthwise.apply(input.float(), self.weight) + self.bias[:, None, None]
+
+
+class _ConvolveDepthwise(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, images: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(images, weight)
+        return _convolve_depthwise(images, weight)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
+        images, weight = ctx.saved_tensors
+        side = weight.shape[2]
+        if torch.is_grad_enabled():
+            shape = [1, 1], [side // 2] * 2, [1, 1], False, [0, 0], len(weight)
+            backward = torch.ops.aten.convolution_backward
+            return backward(gradient, images, weight, None, *shape, [True, True, False])[:2]
+        inputs, outputs = _array(images), _array(gradient)
+        # Fixed shares, so that the order of the sum does not depend on the number of threads.
+        parts = in_parallel(
+            lambda span: depthwise_taps_gradient(inputs[span], outputs[span], side),
+            spans(len(inputs), _IMAGES_A_JOB),
+        )
+        of_weight = torch.from_numpy(np.sum(parts, axis=0)).permute(2, 0, 1)[:, None]
+        return _convolve_depthwise(gradient, weight.flip(2, 3)), of_weight
+
+
+def _convolve_depthwise(images: Tensor, weight: Tensor) -> Tensor:
+    inputs, taps = _array(images), _array(weight.transpose(0, 1))[0]
+    parts = in_parallel(lambda span: depthwise(inputs[span], taps), _jobs(inputs))
+    return _tensor(np.concatenate(parts))
 
 
 class _FastConv2d(nn.Conv2d):

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat
 
+from samecar.networks.convnext_layout import SIZES
 from samecar.networks.resnet_layout import DEPTHS
 from samecar.settings import Section
 
@@ -26,6 +27,8 @@ class Architecture(Section):
     """The weight in the embedding of each stage that is pooled. The last stage is 4."""
     pooling: Literal["gem", "average"] = "gem"
     stripes: int = Field(1, ge=1, le=16)
+    taper: float = Field(0, ge=0, le=1)
+    """How much less pooling weighs the crop's sides, which are mostly road, than its middle."""
     pyramid: bool = False
     """Whether a ResNet's 3 x 3 convolutions are grown into pyramids, which makes it PLPNet."""
     colour: float = Field(0, ge=0)
@@ -41,6 +44,6 @@ class Architecture(Section):
         return self.backbone.removeprefix(TIMM_PREFIX).partition(".")[0]
 
     @property
-    def is_plain_resnet(self) -> bool:
-        """Whether it is a standard ResNet, without pyramids or a colour histogram."""
-        return self.family in DEPTHS and not self.pyramid and not self.colour
+    def is_standard(self) -> bool:
+        """Whether it is a standard ResNet or ConvNeXt, without pyramids or a colour histogram."""
+        return self.family in DEPTHS | SIZES and not self.pyramid and not self.colour

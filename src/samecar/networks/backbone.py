@@ -12,6 +12,8 @@ from torch import nn
 
 from samecar.errors import InputError
 from samecar.networks.architecture import PYCONV, TIMM_PREFIX, Architecture
+from samecar.networks.convnext import ConvNeXt
+from samecar.networks.convnext_layout import SIZES
 from samecar.networks.pyramid import PyConvResNet50, grow_pyramids
 from samecar.networks.resnet import ResNet
 from samecar.networks.resnet_layout import DEPTHS
@@ -53,8 +55,13 @@ def build_backbone(design: Architecture, *, pretrained: bool, weights: Path | No
     """Build it, and if `pretrained`, load the file `weights` or else download the weights."""
     if design.backbone == PYCONV:
         return _pyconv(design, pretrained, weights)
-    if design.family in DEPTHS:
-        network: Any = ResNet(design.family, sorted(design.stages), design.last_stride)
+    if design.family in DEPTHS | SIZES:
+        stages = sorted(design.stages)
+        network: Any = (
+            ResNet(design.family, stages, design.last_stride)
+            if design.family in DEPTHS
+            else ConvNeXt(design.family, stages)
+        )
         channels = network.channels
         if pretrained:
             network.load_state_dict(_from_timm(design, pretrained, weights).state_dict())

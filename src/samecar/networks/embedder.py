@@ -71,8 +71,8 @@ class Embedder(nn.Module):
 
     def pooled(self, images: Tensor) -> Tensor:
         """The stages' pooled maps side by side, which the neck normalises."""
-        kind, stripes = self.design.pooling, self.design.stripes
-        return torch.cat([pool(stage, kind, stripes) for stage in self.maps(images)], dim=1)
+        how = self.design.pooling, self.design.stripes, self.design.taper
+        return torch.cat([pool(stage, *how) for stage in self.maps(images)], dim=1)
 
     def maps(self, images: Tensor) -> list[Tensor]:
         """The pooled stages' N x C x H x W maps, in fp32 so that their cubes stay finite."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+Shapes = dict[str, tuple[int, ...]]
+
 DEPTHS = {
     "resnet18": (2, 2, 2, 2),
     "resnet34": (3, 4, 6, 3),
@@ -56,3 +58,26 @@ def stages(name: str, count: int, last_stride: int = 2) -> Iterator[list[Block]]
             blocks.append(Block(name_in_network, branch, shortcut if inputs != outputs else None))
             inputs = outputs
         yield blocks
+
+
+def shapes(name: str, count: int) -> tuple[Shapes, list[int]]:
+    """Return the shape of each array in the first `count` stages, and each stage's channels."""
+    found, channels = _layer_shapes("", STEM), []
+    for blocks in stages(name, count):
+        for block, branch, shortcut in blocks:
+            for layer in filter(None, [*branch, shortcut]):
+                found |= _layer_shapes(f"{block}.", layer)
+        channels.append(branch[-1].outputs)
+    return found, channels
+
+
+def batch_norm_shapes(name: str, width: int) -> Shapes:
+    """Return the shape of each array of a BatchNorm."""
+    parts = ("weight", "bias", "running_mean", "running_var")
+    return {f"{name}.num_batches_tracked": (), **{f"{name}.{part}": (width,) for part in parts}}
+
+
+def _layer_shapes(prefix: str, layer: Layer) -> Shapes:
+    kernels = layer.outputs, layer.inputs, layer.side, layer.side
+    norm = batch_norm_shapes(prefix + layer.norm, layer.outputs)
+    return {f"{prefix}{layer.convolution}.weight": kernels, **norm}

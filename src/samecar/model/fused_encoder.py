@@ -1,4 +1,4 @@
-"""`Embedder`'s forward pass for a plain ResNet, on the CPU kernels and without PyTorch."""
+"""`Embedder`'s forward pass for a standard backbone, on the CPU kernels and without PyTorch."""
 
 import numpy as np
 
@@ -6,15 +6,18 @@ from samecar.arrays import Floats, Pixels, unit_rows
 from samecar.kernels.convolution import Convolution
 from samecar.kernels.pooling import normalise, stripe_means
 from samecar.model.weights import Weights
-from samecar.networks import resnet_layout
+from samecar.networks import convnext_layout, resnet_layout
 from samecar.networks.architecture import GEM_FLOOR, Architecture
-from samecar.networks.fused_resnet import FusedResNet, scale_and_shift
+from samecar.networks.fused import FusedBackbone
+from samecar.networks.fused_convnext import fuse_convnext
+from samecar.networks.fused_resnet import fuse_resnet, scale_and_shift
+from samecar.networks.stripes import stripe_weights
 from samecar.threads import in_threads, shares, thread_count
 
 _PASSES_A_JOB = 16
 
 
-class ResNetEncoder:
+class FusedEncoder:
     """An image's row is the same to the last bit in any batch, and on any thread."""
 
     def __init__(
@@ -23,10 +26,7 @@ class ResNetEncoder:
         self.design = design
         self.flips = (False, True) if design.mirror else (False,)
         self.levels = ((np.arange(256) / 255 - mean[:, None]) / std[:, None]).astype(np.float32)
-        self.backbone = FusedResNet(
-            resnet_layout.stages(design.family, max(design.stages), design.last_stride),
-            {name.removeprefix("backbone."): array for name, array in weights.items()},
-        )
+        self.backbone = _fuse(design, weights)
         self.neck = scale_and_shift(weights, "neck")
         self.projection = None
         if head and design.projection:
@@ -54,5 +54,16 @@ class ResNetEncoder:
 
     def _pool(self, maps: Floats) -> Floats:
         is_gem = self.design.pooling == "gem"
-        means = stripe_means(maps, self.design.stripes, is_gem).reshape(len(maps), -1)
+        weights = stripe_weights(*maps.shape[1:3], self.design.stripes, self.design.taper)
+        # GeM drops what is below zero, of which a ResNet has none.
+        values = maps.clip(0) if is_gem and self.design.family in convnext_layout.SIZES else maps
+        means = stripe_means(values, *weights, is_gem).reshape(len(maps), -1)
         return np.cbrt(means.clip(GEM_FLOOR**3)) if is_gem else means
+
+
+def _fuse(design: Architecture, weights: Weights) -> FusedBackbone:
+    own = {name.removeprefix("backbone."): array for name, array in weights.items()}
+    family, count = design.family, max(design.stages)
+    if family in convnext_layout.SIZES:
+        return fuse_convnext(convnext_layout.stages(family, count), own)
+    return fuse_resnet(resnet_layout.stages(family, count, design.last_stride), own)
