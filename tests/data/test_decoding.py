@@ -130,10 +130,3 @@ def test_a_sample_is_all_that_is_decoded_whatever_the_order_of_the_files(crops, 
     assert [path.stat().st_size for path in (tmp_path / "some").glob("*.pixels")] == [3 * 16**2 * 3]
     turned = decode(crops.take(np.arange(8)[::-1]), 16, tmp_path / "turned", most=3)
     assert turned.crops.paths.tolist() == some.crops.paths.tolist()
-
-
-def test_a_sample_by_time_is_one_stretch_so_that_vehicles_keep_their_mates(target_town, tmp_path):
-    crops = read(target_town)
-    timed = replace(crops, time=60.0 * crops.vehicle_codes())
-    sample = decode(timed, 32, tmp_path, most=45, by_time=True).crops
-    assert sorted(sample.time) == np.repeat(60 * np.arange(5), 9).tolist()

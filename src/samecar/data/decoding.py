@@ -56,18 +56,11 @@ class _Contents(BaseModel):
     """The reason for each digest that was left out."""
 
 
-def decode(
-    crops: Crops, size: int, folder: Path, most: int | None = None, by_time: bool = False
-) -> Decoded:
-    """Decode into `folder`, unless they are there already.
-
-    With `most`, only a sample: the earliest crops if `by_time`, and otherwise random ones.
-    """
+def decode(crops: Crops, size: int, folder: Path, most: int | None = None) -> Decoded:
+    """Decode into `folder`, unless they are there already. With `most`, only a random sample."""
     skipped: list[Skipped] = []
     rows, digests = _in_content_order(crops, skipped)
     sample = sample_of(len(rows), most)
-    if by_time and crops.time is not None:
-        sample = np.sort(np.argsort(crops.time[rows], kind="stable")[:most])
     rows, digests = rows[sample], digests[sample]
 
     key = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]

@@ -77,7 +77,7 @@ class DualView(Angled, Method):
             "Eq. 1 and Eq. 3 follow the paper's text, since both are misprinted.",
             "The stripes, margin, beta and classifiers are our choices: the paper gives none.",
             "The paper's 50 epochs are shared evenly between pre-training and adaptation.",
-            "The 30,000 target crops are the earliest, or random ones if times are unknown.",
+            "The 30,000 target crops are stretches of time, or random if times are unknown.",
         ]
 
     def start_round(self, progress: float, random: Generator) -> Metrics:

@@ -13,7 +13,7 @@ from samecar.losses.memory import Contrast
 from samecar.networks.architecture import Architecture
 from samecar.settings import Section
 
-Preset = Literal["cpu", "thorough", "fitted", "gpu", "paper"]
+Preset = Literal["cpu", "fast", "thorough", "fitted", "gpu", "paper"]
 
 
 class Training(Section):
@@ -79,8 +79,10 @@ class Settings(Section):
     """The share of the target that training never sees, on which the verdict is reached."""
     most_images: int | None = Field(None, ge=1)
     """Learn from a sample of the target, if it has more crops than this."""
+    most_timed_images: int | None = Field(None, ge=1)
+    """The same, but only for a target with times, where a sample keeps vehicles' mates."""
     sample_by: Literal["time", "chance"] = "time"
-    """One stretch of time keeps each vehicle's sightings together. Without times, it is chance."""
+    """Stretches of time keep each vehicle's sightings together. Without times, it is chance."""
     network: Architecture = Architecture()
     training: Training = Training()
     pretraining: Training = Training(rounds=4)
@@ -93,4 +95,6 @@ class Settings(Section):
     whitening: Whitening = Whitening()
     yaws: bool = False
     """Whether the part detector's viewpoints count as a nuisance factor, as cameras do."""
+    resolutions: bool = False
+    """Whether the crops' sizes before resizing count as one too."""
     augment: Augmentation = Augmentation()

@@ -128,7 +128,8 @@ def _learn(
                 scorer = Monitor(test, decoder.images(test.crops, size), run.devices)
                 job = replace(job, monitor=scorer.metrics)
             count = len(job.target)
-            say(f"Learning from {count:,} crops with {resolved.method} ({resolved.preset}).")
+            share = f" of the {len(target):,}" if count < len(target) else ""
+            say(f"Learning from {count:,}{share} crops with {resolved.method} ({resolved.preset}).")
             findings = assess(kind, job, train_model(kind, job, model), scorer)
             if run.devices.is_first:
                 flags = {"pattern": pattern, "source": source, "source-pattern": source_pattern}

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from samecar.data.crops import Crops
 from samecar.data.decoding import Decoded, decode
 from samecar.data.read import read
 from samecar.data.splits import for_learning
+from samecar.data.stretches import whole_stretches
 from samecar.data.subset import Subset
 from samecar.errors import InputError
 from samecar.methods.settings import Settings
@@ -41,11 +44,27 @@ class Decoder:
     def images(
         self, crops: Crops, size: int, most: int | None = None, by_time: bool = False
     ) -> Subset:
+        """Decode the crops, or a sample of `most`: stretches if `by_time`, or else at random."""
         if (key := (crops, size, most, by_time)) not in self._done:
-            self._done[key] = decode(crops, size, self.folder, most, by_time)
+            if most and by_time and crops.time is not None:
+                crops = crops.take(np.flatnonzero(whole_stretches(crops.time, most)))
+            self._done[key] = decode(crops, size, self.folder, most)
         return Subset.whole(self._done[key])
 
     def target(self, crops: Crops, settings: Settings) -> Subset:
         """Decode the sample of the target that the settings ask for."""
-        by_time = settings.sample_by == "time"
-        return self.images(crops, settings.network.size, settings.most_images, by_time)
+        most = settings.most_images
+        by_time = settings.sample_by == "time" and _has_times(crops)
+        if by_time and most is None:
+            most = settings.most_timed_images
+        return self.images(crops, settings.network.size, most, by_time and len(crops) > (most or 0))
+
+
+def _has_times(crops: Crops) -> bool:
+    """A table may give every crop the same date, or only a few crops a time."""
+    if crops.time is None:
+        return False
+    known = crops.time[np.isfinite(crops.time)]
+    return 2 * len(known) > len(crops) and 2 * np.unique(known, return_counts=True)[1].max() < len(
+        known
+    )
