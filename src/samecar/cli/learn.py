@@ -31,7 +31,7 @@ PresetName = Annotated[
     typer.Option(
         metavar="NAME",
         help="The size of the network and schedule: cpu or gpu (by default, whichever suits the "
-        "device), thorough (for auto), fitted (for the baselines) or paper (as published).",
+        "device), fast or thorough (for auto), fitted (for the baselines) or paper (as published).",
     ),
 ]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
