@@ -82,6 +82,22 @@ def test_int8_as_boxmot_feeds_it(samecar_cli, tiny, crops, tmp_path):
     assert (found * load(tiny).embed(crops)).sum(1).mean() > 0.95
 
 
+def test_a_convnext_exports_and_its_matrix_products_take_int8(crops, tmp_path):
+    design = {"size": 32, "stages": {1: 0.5, 2: 1}, "pooling": "average", "taper": 0.9}
+    Model.create(Architecture(backbone="timm/convnext_tiny.fb_in22k", **design)).save(
+        tmp_path / "m"
+    )
+    (folder := tmp_path / "crops").mkdir()
+    for number, crop in enumerate(crops[:20]):
+        crop.save(folder / f"{number}.jpg")
+    expected = load(tmp_path / "m").embed(crops)
+    plain = export(tmp_path / "m", tmp_path / "plain.onnx").file
+    rounded = export(tmp_path / "m", tmp_path / "int8.onnx", int8=folder).file
+    assert (run(plain, stretched(crops, 32)) * expected).sum(1).min() > 0.995
+    assert (run(rounded, stretched(crops, 32)) * expected).sum(1).mean() > 0.97
+    assert rounded.stat().st_size < plain.stat().st_size / 2
+
+
 def test_a_graph_that_fails_its_check_replaces_nothing(tiny, tmp_path, monkeypatch):
     forward = graph._Hosted.forward
     monkeypatch.setattr(graph._Hosted, "forward", lambda self, rgb: forward(self, rgb.flip(1)))

@@ -13,12 +13,15 @@ from samecar.arrays import Floats, Pixels
 from samecar.export.checking import open_session
 from samecar.export.graph import BACKBONE, INPUT
 from samecar.export.hosts import Host
+from samecar.networks.convnext_layout import SIZES
 from samecar.networks.telemetry import no_telemetry
 
 with no_telemetry():
     from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 _LAYERS = ("Conv", "Add", "Relu", "MaxPool")
+# A ConvNeXt's residual stream has outliers that 8 bits cannot hold, and its work is in its MLPs.
+_CONVNEXT_LAYERS = ("MatMul",)
 _BATCH = 8
 
 
@@ -30,7 +33,7 @@ class _Batches(CalibrationDataReader):
         return next(self._inputs, None)
 
 
-def to_int8(graph: onnx.ModelProto, host: Host, pixels: Pixels) -> onnx.ModelProto:
+def to_int8(graph: onnx.ModelProto, host: Host, pixels: Pixels, family: str) -> onnx.ModelProto:
     """Quantise, with each activation's range taken from these crops."""
     batches = [host.batch(pixels[at : at + _BATCH]) for at in range(0, len(pixels), _BATCH)]
     logging.getLogger().addFilter(_is_news)
@@ -43,7 +46,8 @@ def to_int8(graph: onnx.ModelProto, host: Host, pixels: Pixels) -> onnx.ModelPro
             rounded,
             _Batches(batches),
             nodes_to_quantize=[n.name for n in graph.graph.node if n.name.startswith(BACKBONE)],
-            op_types_to_quantize=list(_LAYERS),
+            op_types_to_quantize=list(_CONVNEXT_LAYERS if family in SIZES else _LAYERS),
+            extra_options={"OpTypesToExcludeOutputQuantization": list(_CONVNEXT_LAYERS)},
             activation_type=QuantType.QUInt8,
             weight_type=QuantType.QInt8,
             per_channel=True,

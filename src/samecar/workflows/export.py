@@ -65,7 +65,8 @@ def export(
             say(f"Calibrating on {plural(len(pixels[:_CALIBRATION_CROPS]), 'crop')}")
             from samecar.export.quantising import to_int8
 
-            proto = to_int8(proto, target, pixels[:_CALIBRATION_CROPS])
+            family = loaded.card.architecture.family
+            proto = to_int8(proto, target, pixels[:_CALIBRATION_CROPS], family)
         partial.write_bytes(proto.SerializeToString())
         say("Checking it against the library")
         agreement = checking.agreement(partial, target, loaded, pixels[-_CHECKING_CROPS:])
