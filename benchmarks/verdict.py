@@ -53,13 +53,14 @@ RUNS = {
     "plain, far too fast": (Method, PLAIN | {"training.rate": 0.03}),
     "stubborn": (Stubborn, PLAIN),
 }
-SHORT = {"preset": "cpu", "training": {"rounds": 3, "steps": 40}}
+SHORT = {"training": {"rounds": 3, "steps": 40}}
+CLEAR_GAIN = 5
 
 
 def checkpoints(crops, test, chosen, folder):
     """Yield the name, validation and true mAP of the start, and then of each round of each run."""
     devices, decoder = Devices(), Decoder(folder)
-    base, start = configure(Auto, {}, chosen)
+    base, start = configure(Auto, Auto.presets["fast"], chosen)
     target = decoder.images(crops, base.network.size)
     monitor = Monitor(test, decoder.images(test.crops, base.network.size), devices)
     before = devices.embed(start.network, target)
@@ -99,11 +100,15 @@ def main():
         print(f"{name:32} score {validation.after:5.1f}  mAP {true:5.1f}  {validation.verdict}")
     _, validations, truths = zip(*rows, strict=True)
     called = np.array([validation.verdict == "better" for validation in validations])[1:]
-    gained = np.array(truths[1:]) > truths[0]
+    gains = np.array(truths[1:]) - truths[0]
     print(
         f"Spearman {spearmanr([v.after for v in validations], truths).statistic:.2f} of {len(rows)}"
     )
-    for kind, among in (("better", gained), ("worse", ~gained)):
+    for kind, among in (
+        (f"{CLEAR_GAIN} mAP better", gains >= CLEAR_GAIN),
+        ("better", gains > 0),
+        ("worse", gains <= 0),
+    ):
         print(f"Of {among.sum()} {kind} than the start, {called[among].sum()} were called better")
 
 

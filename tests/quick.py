@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 PLAN = {"rounds": 2, "steps": 2, "vehicles": 4, "views": 2}
 QUICK = {
     "preset": "cpu",
-    "network": {"size": 48, "stages": {1: 1, 2: 1}},
+    "network": {"backbone": "timm/resnet18.tv_in1k", "size": 48, "stages": {1: 1, 2: 1}},
     "training": PLAN,
     "pretraining": PLAN,
 }

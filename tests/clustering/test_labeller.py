@@ -59,8 +59,27 @@ def test_the_published_procedure_ignores_tracks_and_keeps_its_neighbourhoods():
     np.testing.assert_array_equal(labels, expected)
 
 
+def test_vehicles_seen_once_or_twice_are_found_without_cameras():
+    vehicles = np.r_[np.arange(400) // 2, 200 + np.arange(200)]
+    arguments = features_of(vehicles), None, None, Clustering()
+    labels = group(*arguments, pairs=True)
+    assert labels.min() == 0
+    assert (
+        adjusted_rand_score(vehicles, labels)
+        > 0.6
+        > adjusted_rand_score(vehicles, group(*arguments))
+    )
+
+
+def test_vehicles_seen_often_are_not_taken_for_pairs():
+    arguments = features_of(np.arange(600) // 12), None, None, Clustering()
+    np.testing.assert_array_equal(group(*arguments, pairs=True), group(*arguments))
+
+
 def strictly(monkeypatch, outcome):
-    monkeypatch.setattr(labeller, "_cluster_tracks", lambda tracks, settings: outcome(settings))
+    monkeypatch.setattr(
+        labeller, "_cluster_tracks", lambda _, settings, in_pairs: outcome(settings)
+    )
     return group(features_of(ROWS), ROWS % 5, None, Clustering(), strict=True)
 
 

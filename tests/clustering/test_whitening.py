@@ -37,3 +37,34 @@ def test_what_a_camera_adds_is_played_down_though_no_cluster_spans_cameras():
 def test_a_narrower_layer_keeps_the_directions_that_tell_vehicles_apart():
     lengths = np.sort(np.linalg.eigvalsh(np.cov(whitened(FEATURES, VEHICLES, []).T)))
     assert whitened(FEATURES, VEHICLES, [], 4).var(0).sum() > 0.9 * lengths[-4:].sum()
+
+
+def test_what_other_conditions_would_add_is_played_down():
+    tint = np.float32(4 * np.eye(12)[0])
+    changes = tint * np.float32(RANDOM.normal(size=(50, 1)))
+
+    def moved(conditions):
+        layer = Whitening(conditions=conditions).fit(FEATURES, VEHICLES, [], 12, changes=changes)
+        return np.linalg.norm(project(layer, FEATURES + tint) - project(layer, FEATURES))
+
+    assert moved(1.5) < moved(0) / 2
+
+
+def test_a_cluster_of_one_crop_counts_as_none():
+    alone = np.where(VEHICLES < 50, VEHICLES, np.arange(600))
+    unclustered = np.where(VEHICLES < 50, VEHICLES, -1)
+    np.testing.assert_array_equal(
+        whitened(FEATURES, alone, []), whitened(FEATURES, unclustered, [])
+    )
+
+
+def test_emphasis_stretches_the_wider_axes_unless_the_clusters_are_pairs():
+    def variances(labels, emphasis):
+        white = project(Whitening(emphasis=emphasis).fit(FEATURES, labels, [], 12), FEATURES)
+        values = np.linalg.eigvalsh(np.cov(white.T))
+        return values / values.max()
+
+    # Six crops a cluster leave two thirds of the power, which counts twice in a variance.
+    np.testing.assert_allclose(variances(VEHICLES, 0.75), variances(VEHICLES, 0) ** 2, rtol=1e-3)
+    pairs = np.arange(600) // 2
+    np.testing.assert_array_equal(variances(pairs, 0.75), variances(pairs, 0))

@@ -63,7 +63,7 @@ class Trap:
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "has format 2.*Upgrade samecar"),
+        ({"format": 3}, "has format 3.*Upgrade samecar"),
         ({"architecture": {"backbone": "hf-hub:someone/code"}}, "is damaged: architecture"),
         ({"architecture": {"stages": {4: 1}}}, "damaged or belongs to another"),
         ({}, "damaged or belongs to another"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from samecar.arrays import Floats, Ints, unit_rows
+from samecar.arrays import Floats, Ints, Mask, unit_rows
 from samecar.association.linking import MAX_CAMERAS, link_tracks
 from samecar.clustering.bridging import bridge
 from samecar.clustering.distances import OTHER_CAMERAS_FIRST, cluster
@@ -19,6 +19,7 @@ from samecar.wording import plural
 
 _FEWEST_CLUSTERS = 4
 _LARGEST_SHARE = 0.5
+_MOST_UNCLUSTERED = 0.25
 _RETRIES = 4
 _LEAST_LINKED = 0.25
 _NEIGHBOURS_PROBED = 4
@@ -35,6 +36,8 @@ class PseudoLabeller:
         bridges: Whether clusters of fronts are then merged with clusters of rears.
         journeys: Whether tracks are linked by their times too, where those tell. Journeys are far
             purer than clusters and join fronts to rears, so they then take the clusters' place.
+        pairs: Whether, if many crops fall in no cluster, vehicles are taken to be seen about twice.
+            Neighbourhoods are then the smallest, and a crop in no pair is a vehicle of its own.
         strict: Whether clusters that are unfit to train on are retried, and at last refused.
     """
 
@@ -44,6 +47,7 @@ class PseudoLabeller:
     bridges: bool = False
     strict: bool = False
     journeys: bool = False
+    pairs: bool = False
 
     def fit_predict(self, features: Floats, metadata: Metadata) -> Ints:
         """Return each crop's cluster, or -1 if it is in none."""
@@ -54,7 +58,10 @@ class PseudoLabeller:
         if self.journeys and (vehicles := _journeys(tracks)) is not None:
             return vehicles[rows]
         settings, retries = self.settings, _RETRIES
-        labels = _cluster_tracks(tracks, settings)[rows]
+        in_pairs = settings.adaptive and _seen_in_pairs(tracks)
+        labels = _cluster_tracks(tracks, settings, in_pairs)[rows]
+        if self.pairs and not in_pairs and (labels < 0).mean() > _MOST_UNCLUSTERED:
+            labels = _cluster_tracks(tracks, settings, in_pairs := True)[rows]
         while self.strict and (fault := _fault(labels, metadata.cameras)):
             if not retries:
                 raise TrainingError(
@@ -63,8 +70,10 @@ class PseudoLabeller:
                 )
             say(f"Clustering again with other neighbourhoods: {fault}.")
             settings = settings.looser() if (labels >= 0).mean() < 0.5 else settings.finer()
-            labels, retries = _cluster_tracks(tracks, settings)[rows], retries - 1
-        return bridge(features, labels, metadata.from_behind) if self.bridges else labels
+            labels, retries = _cluster_tracks(tracks, settings, in_pairs)[rows], retries - 1
+        if self.bridges:
+            labels = bridge(features, labels, metadata.from_behind)
+        return _each_its_own(labels, labels < 0) if self.pairs and in_pairs else labels
 
 
 def _journeys(tracks: Tracks) -> Ints | None:
@@ -84,14 +93,16 @@ def _journeys(tracks: Tracks) -> Ints | None:
     return np.where(is_seen_again, np.cumsum(is_seen_again) - 1, -1)[vehicle]
 
 
-def _cluster_tracks(tracks: Tracks, settings: Clustering) -> Ints:
+def _cluster_tracks(tracks: Tracks, settings: Clustering, in_pairs: bool) -> Ints:
     if settings.adaptive:
-        settings = settings.scaled(len(tracks) / tracks.crop_count.sum(), _seen_in_pairs(tracks))
+        settings = settings.scaled(len(tracks) / tracks.crop_count.sum(), in_pairs)
     labels = cluster(tracks.embedding, tracks.camera, settings)
     # A track of several crops is a cluster even if it matches no other.
-    alone = (labels < 0) & (tracks.crop_count > 1)
-    labels[alone] = labels.max() + 1 + np.arange(alone.sum())
-    return labels
+    return _each_its_own(labels, (labels < 0) & (tracks.crop_count > 1))
+
+
+def _each_its_own(labels: Ints, is_alone: Mask) -> Ints:
+    return np.where(is_alone, labels.max() + np.cumsum(is_alone), labels)
 
 
 def _seen_in_pairs(tracks: Tracks) -> bool:

@@ -9,7 +9,7 @@ from samecar.data.groups import group_means
 
 SHRINK = 5
 """A nuisance group's mean is shrunk as if it had this many more crops at zero."""
-_DEGREES_A_BIN = 30
+_DEGREES_A_BIN, _BINS_AN_OCTAVE = 30, 2
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Metadata:
     times: Doubles | None = None
     off_axis: Floats | None = None
     """The viewpoint from the detector: 0 degrees sees the vehicle's front, and 180 its rear."""
+    sides: Ints | None = None
+    """Each crop's resolution, where that counts as a nuisance factor."""
 
     def take(self, rows: Ints) -> "Metadata":
         columns = (getattr(self, field.name) for field in fields(self))
@@ -42,12 +44,15 @@ class Metadata:
     @property
     def nuisances(self) -> list[Ints]:
         """The groupings that change how a vehicle looks, and say nothing of which one it is."""
+        factors = [self.outlines]
+        if self.sides is not None:
+            factors.append((_BINS_AN_OCTAVE * np.log2(self.sides)).astype(np.int64))
         if self.off_axis is None:
-            return [self.cameras, self.outlines]
+            return [self.cameras, *factors]
         # A camera sees its two directions of travel as differently as two cameras would.
         directions = 2 * (self.cameras + 1) + self.from_behind
         viewpoints = (self.off_axis.clip(max=179) // _DEGREES_A_BIN).astype(np.int64)
-        return [directions, viewpoints, self.outlines]
+        return [directions, viewpoints, *factors]
 
     def centre(self, features: Floats, colour: float = 0.0) -> Floats:
         """Subtract each nuisance group's mean, and append the centred colours at this weight."""

@@ -18,10 +18,16 @@ _MOST_IMAGES = 50_000
 
 
 class Whitening(Section):
-    """`ridge` is in units of the mean variance. `nuisance` weighs what cameras and views add."""
+    """`ridge` is in units of the mean variance. `nuisance` weighs what cameras and views add.
+
+    `conditions` weighs what other light, framing and resolution would add. `emphasis` is the
+    power of its variance by which each whitened axis is scaled, where clusters are large.
+    """
 
     ridge: float = Field(0.5, gt=0)
     nuisance: float = Field(3.0, ge=0)
+    conditions: float = Field(0, ge=0)
+    emphasis: float = Field(0, ge=0, le=1)
 
     @torch.no_grad()
     def fit(
@@ -31,22 +37,34 @@ class Whitening(Section):
         nuisances: list[Ints],
         dimensions: int,
         device: torch.device | str = "cpu",
+        changes: Floats | None = None,
     ) -> nn.Linear:
-        """Return the map for these features, their clusters and their nuisance groups."""
+        """Return the map for these features, their clusters and their nuisance groups.
+
+        `changes` are how some crops' features move under other conditions.
+        """
         layer = nn.utils.skip_init(nn.Linear, features.shape[1], dimensions, device=device)
         rows = np.arange(0, len(features), len(features) // _MOST_IMAGES + 1)
         tensor, mean = layer.weight.new_tensor, features.mean(0)
-        centred, clustered = features[rows] - mean, rows[labels[rows] >= 0]
+        is_clustered = (labels >= 0) & (np.bincount(labels + 1)[labels + 1] > 1)
+        centred, clustered = features[rows] - mean, rows[is_clustered[rows]]
         within = features[clustered] - group_means(features, labels)[labels[clustered]]
         noise = _scatter(tensor(within))
         for groups in nuisances:
             offsets = group_means(centred, groups[rows] + 1, SHRINK)
             shares = np.bincount(groups[rows] + 1)[:, None] * len(offsets) / len(rows)
             noise += self.nuisance * _scatter(tensor(offsets * np.sqrt(shares)))
+        if changes is not None:
+            noise += self.conditions * _scatter(tensor(changes))
         noise.diagonal().add_(self.ridge * noise.diagonal().mean() + 1e-9)
         root = torch.linalg.cholesky(noise)
         white = torch.linalg.solve_triangular(root, tensor(centred).T, upper=False)
         axes = _main_axes(white, layer.out_features)
+        # Pairs say too little of how a vehicle varies to trust the axes that seem to part vehicles.
+        crops_a_cluster = is_clustered.sum() / max(1, len(np.unique(labels[is_clustered])))
+        if power := self.emphasis * (1 - 2 / max(crops_a_cluster, 2)):
+            variances, turn = torch.linalg.eigh(_scatter(white.T @ axes))
+            axes = axes @ turn * (variances / variances.mean()).clamp(min=1e-4) ** power
         layer.weight.copy_(torch.linalg.solve_triangular(root.T, axes, upper=True).T)
         layer.bias.copy_(-layer.weight @ tensor(mean))
         return layer.requires_grad_(False)
@@ -60,7 +78,7 @@ def project(layer: nn.Module, features: Floats) -> Floats:
 
 
 def _scatter(rows: Tensor) -> Tensor:
-    return rows.T @ rows / len(rows)
+    return rows.T @ rows / max(len(rows), 1)
 
 
 def _main_axes(columns: Tensor, count: int) -> Tensor:

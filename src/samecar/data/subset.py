@@ -46,6 +46,11 @@ class Subset:
         return self.decoded.pixels.shape[1]
 
     @cached_property
+    def sides(self) -> Ints:
+        """Each crop's resolution before resizing: the side of a square of its area."""
+        return np.sqrt(self.decoded.shapes[self.rows].prod(1)).round().astype(np.int64)
+
+    @cached_property
     def vehicles(self) -> Ints | None:
         return self._mine(self.decoded.crops.vehicle_codes())
 

@@ -27,13 +27,28 @@ from samecar.networks.architecture import Architecture
 from samecar.networks.embedder import Embedder
 from samecar.settings import merge
 
-_CONVNEXT = {
-    "network.backbone": "timm/convnext_tiny.fb_in22k",
-    "network.stages": {1: 0.6, 2: 0.7, 3: 1, 4: 1},
-    "network.pooling": "average",  # Its maps have negative values, which GeM would drop.
-    "training": {"rate": 0.0005, "frozen": 2},
-    "pretraining.frozen": 2,
+# A hundred vehicles are soon memorised. A soft, noisy loss helps there, and harsher images do not.
+_RECIPE = {
+    "network": {"taper": 0.9, "mirror": False},
+    "augment": {"scale": (0.9, 1.05), "blur": 0.7, "erase": 0},
+    "memory.temperature": 0.1,
+    "dropout": 0.5,
+    "training.decay": 0,
+    "whitening": {"ridge": 0.2, "conditions": 1.5, "emphasis": 0.17},
+    "resolutions": True,
+    "pairs": True,
+    "most_timed_images": 6000,
 }
+_CONVNEXT = merge(
+    _RECIPE,
+    {
+        "network.backbone": "timm/convnext_tiny.fb_in22k",
+        "network.stages": {1: 0.3, 2: 0.35, 3: 1},
+        "network.pooling": "average",  # Its maps have negative values, which GeM would drop.
+        "training": {"rate": 0.0015, "frozen": 2, "vehicles": 16, "views": 2},
+        "pretraining.frozen": 2,
+    },
+)
 
 
 class AutoSettings(Settings):
@@ -50,6 +65,8 @@ class AutoSettings(Settings):
     """Whether clusters of fronts are joined to clusters of rears, which takes the yaws."""
     journeys: bool = True
     """Whether the pseudo-labels are journeys, where the crops have times that tell."""
+    pairs: bool = False
+    """Whether crops that hardly cluster are taken for vehicles that are seen about twice."""
 
 
 class Auto(Method):
@@ -57,9 +74,14 @@ class Auto(Method):
 
     settings_class = AutoSettings
     presets = {
-        "cpu": {},
-        "thorough": merge(_CONVNEXT, {"network.size": 160, "training": {"rounds": 4, "steps": 60}}),
-        "gpu": merge(_CONVNEXT, {"network.size": 224, "training": {"rounds": 20, "steps": None}}),
+        "cpu": merge(_CONVNEXT, {"training.steps": 50}),
+        "fast": merge(_RECIPE, {"network.stages": {1: 0.4, 2: 0.6, 3: 1}, "training.steps": 100}),
+        "thorough": merge(_CONVNEXT, {"network.size": 192, "training.steps": 100}),
+        "gpu": merge(
+            _CONVNEXT,
+            {"network.size": 224, "most_timed_images": 200_000},
+            {"training": {"rounds": 20, "steps": None, "rate": 0.0005, "vehicles": 24}},
+        ),
     }
 
     def __init__(self, job: Job, images: Subset, plan: Training) -> None:
@@ -75,9 +97,8 @@ class Auto(Method):
     def make_labeller(self, progress: float) -> PseudoLabeller:
         # The first round's clusters are too rough to bridge.
         bridges = self.settings.bridges and progress > 0
-        return replace(
-            super().make_labeller(progress), bridges=bridges, journeys=self.settings.journeys
-        )
+        options = {"journeys": self.settings.journeys, "pairs": self.settings.pairs}
+        return replace(super().make_labeller(progress), bridges=bridges, **options)
 
     def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
         return super().make_memory(embeddings, self.metadata.subdomains)

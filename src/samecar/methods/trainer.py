@@ -2,6 +2,7 @@
 
 import copy
 from abc import abstractmethod
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,15 +12,21 @@ from torch.optim.swa_utils import update_bn
 
 from samecar.arrays import Floats, Ints, Pixels
 from samecar.clustering.metadata import Metadata
-from samecar.data.sampling import Sampler
+from samecar.data.augment import Augmentation
+from samecar.data.colours import COLOUR_BINS
+from samecar.data.sampling import Sampler, sample_of
 from samecar.data.subset import Subset
 from samecar.engine.learner import Losses, descend
 from samecar.engine.schedules import SCHEDULES, warm_up
 from samecar.methods.job import EmbeddingLearner, Job
 from samecar.methods.settings import Training
+from samecar.model.inference import encoder_for
 from samecar.tensors import send
+from samecar.threads import spans
 
 _BATCHES_FOR_STATISTICS, _IMAGES_EACH = 4, 64
+_CHANGED_IMAGES = 512
+_OTHER_CONDITIONS = Augmentation(shift=0.04, cast=0.12, gamma=0.3, blur=0.5, erase=0)
 
 
 class Trainer(EmbeddingLearner):
@@ -43,7 +50,8 @@ class Trainer(EmbeddingLearner):
 
     @cached_property
     def metadata(self) -> Metadata:
-        return self.job.metadata(self.images, yaws=self.job.settings.yaws)
+        metadata = self.job.metadata(self.images, yaws=self.job.settings.yaws)
+        return replace(metadata, sides=self.images.sides if self.job.settings.resolutions else None)
 
     @abstractmethod
     def losses(self, embeddings: Tensor, rows: Ints) -> Losses:
@@ -61,21 +69,26 @@ class Trainer(EmbeddingLearner):
 
     def finish(self) -> None:
         if self.result.design.projection:
-            self.refit_projection(self.job.embed(self.result, self.images))
+            embeddings = self.job.embed(self.result, self.images)
+            is_wanted = self.job.settings.whitening.conditions > 0
+            self.refit_projection(embeddings, self._changes(embeddings) if is_wanted else None)
 
-    def refit_projection(self, embeddings: Floats) -> None:
+    def refit_projection(self, embeddings: Floats, changes: Floats | None = None) -> None:
         """Fit the result's whitening to the current labels."""
         features = self.job.with_colours(self.result, embeddings, self.images)
-        self.result.projection.load_state_dict(self.whitening(features, self.labels).state_dict())
+        layer = self.whitening(features, self.labels, changes)
+        self.result.projection.load_state_dict(layer.state_dict())
 
-    def whitening(self, features: Floats, labels: Ints) -> nn.Linear:
+    def whitening(self, features: Floats, labels: Ints, changes: Floats | None = None) -> nn.Linear:
         """Return a projection for these features and labels, without changing the network."""
+        size = self.result.dimension, self.hardware.device
         return self.job.settings.whitening.fit(
-            features, labels, self.metadata.nuisances, self.result.dimension, self.hardware.device
+            features, labels, self.metadata.nuisances, *size, changes
         )
 
     def batch(self, rows: Ints, random: Generator) -> Tensor:
-        return self.job.settings.augment(self.hardware.images(self.pixels(rows)), random)
+        images = self.hardware.images(self.pixels(rows))
+        return self.job.settings.augment(images, random, self.images.sides)
 
     def pixels(self, rows: Ints) -> Pixels:
         return self.images.pixels(rows)
@@ -85,6 +98,20 @@ class Trainer(EmbeddingLearner):
 
     def rate(self, progress: float) -> float:
         return SCHEDULES[self.plan.schedule](progress) * warm_up(progress, self.plan.warm_up)
+
+    def _changes(self, embeddings: Floats) -> Floats:
+        """Return how some crops' features move in other light, framing and resolution.
+
+        Whitening these away costs no accuracy. Training on them does, as it unlearns colour.
+        """
+        random, rows = np.random.default_rng(0), sample_of(len(self.images), _CHANGED_IMAGES)
+        encode, moved = encoder_for(self.result, self.hardware, head=False), []
+        for span in spans(len(rows), _IMAGES_EACH):
+            images = self.hardware.images(self.images.pixels(rows[span]))
+            changed = _OTHER_CONDITIONS(images, random, self.images.sides).permute(0, 2, 3, 1)
+            moved.append(encode((255 * changed).round().byte().cpu().numpy()))
+        colours = COLOUR_BINS if self.result.design.colour else 0
+        return np.pad(np.concatenate(moved) - embeddings[rows], ((0, 0), (0, colours)))
 
     def _fit_batch_norm(self) -> None:
         """Estimate BatchNorm's statistics on these images, in place of ImageNet's or a source's."""

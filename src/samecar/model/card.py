@@ -24,7 +24,7 @@ class Preprocessing(BaseModel):
 class Card(BaseModel):
     """The contents of `card.json`."""
 
-    format: int = 1
+    format: int = 2
     architecture: Architecture
     preprocessing: Preprocessing
     calibration: dict[str, Any] | None = None

@@ -21,7 +21,7 @@ from samecar.progress import say
 from samecar.report.commands import Invocation
 from samecar.settings import Layer, given, merge
 from samecar.viewpoint.boxes import read_boxes
-from samecar.workflows.configuration import configure, preset_layer
+from samecar.workflows.configuration import backbone_of, configure, preset_layer
 from samecar.workflows.datasets import Decoder, StrPath, training_crops
 from samecar.workflows.evaluate import read_test_set
 from samecar.workflows.monitor import Monitor
@@ -101,7 +101,7 @@ def _learn(
         plan(test)
     if box_file := None if boxes is None else Path(boxes):
         read_boxes(box_file, read(Path(data), pattern))
-    defaults = preset_layer(kind, chosen, device)
+    defaults = preset_layer(kind, merge(backbone_of(start), chosen), device)
     name = chosen.get("method", "auto")
     if inherited := inherited_settings(out, command, method=name, preset=defaults["preset"]):
         defaults = {"sample_by": "chance"} | inherited  # The first release had no other way.

@@ -15,10 +15,12 @@ def is_gallery(folder: Path) -> bool:
 
 
 def unadapted_model(settings: Layer | None = None) -> "Model":
-    """The ImageNet backbone that `adapt` starts from."""
+    """An ImageNet backbone. Until they are adapted, the small ResNet beats the ConvNeXt."""
     from samecar.methods import find
     from samecar.workflows.configuration import configure, preset_layer
 
     chosen = settings or {}
     method = find(str(chosen.get("method", "auto")))
+    if "fast" in method.presets:
+        chosen = {"preset": "fast", **chosen}
     return configure(method, preset_layer(method, chosen), chosen)[1]
