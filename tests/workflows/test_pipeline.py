@@ -57,6 +57,19 @@ def test_training_never_reads_a_held_out_image(crops, tmp_path, monkeypatch, fin
     assert read == set(np.flatnonzero(~held_out).tolist())
 
 
+def test_the_refit_changes_only_the_whitening_and_never_the_verdict(crops, tmp_path, findings):
+    for refit in (False, True):
+        samecar.adapt(
+            crops, tmp_path / str(refit), settings=quick() | {"held_out": 0.5, "refit": refit}
+        )
+    without, with_refit = findings
+    assert with_refit.validation == without.validation
+    assert without.validation.groups
+    old, new = (each.model.network.state_dict() for each in findings)
+    changed = {name for name in old if not old[name].equal(new[name])}
+    assert changed == {"projection.weight", "projection.bias"}
+
+
 @both_precisions
 def test_the_final_weights_embed_each_crop_once_and_as_the_saved_model_does(
     crops, tmp_path, monkeypatch, findings, precision

@@ -14,13 +14,13 @@ from samecar.clustering.metadata import SHRINK
 from samecar.data.groups import group_means
 from samecar.settings import Section
 
-_MOST_IMAGES = 50_000
+_MOST_IMAGES, _SHARED_CHANGES = 50_000, 10
 
 
 class Whitening(Section):
     """`ridge` is in units of the mean variance. `nuisance` weighs what cameras and views add.
 
-    `conditions` weighs what other light, framing and resolution would add. `emphasis` is the
+    `conditions` weighs what other light, zoom and resolution would add. `emphasis` is the
     power of its variance by which each whitened axis is scaled, where clusters are large.
     """
 
@@ -55,7 +55,10 @@ class Whitening(Section):
             shares = np.bincount(groups[rows] + 1)[:, None] * len(offsets) / len(rows)
             noise += self.nuisance * _scatter(tensor(offsets * np.sqrt(shares)))
         if changes is not None:
-            noise += self.conditions * _scatter(tensor(changes))
+            # Only what all crops share: the rest is particular to each vehicle.
+            _, lengths, directions = torch.linalg.svd(tensor(changes), full_matrices=False)
+            shared = (lengths[:, None] * directions)[:_SHARED_CHANGES]
+            noise += self.conditions * shared.T @ shared / len(changes)
         noise.diagonal().add_(self.ridge * noise.diagonal().mean() + 1e-9)
         root = torch.linalg.cholesky(noise)
         white = torch.linalg.solve_triangular(root, tensor(centred).T, upper=False)

@@ -31,10 +31,11 @@ from samecar.settings import merge
 _RECIPE = {
     "network": {"taper": 0.9, "mirror": False},
     "augment": {"scale": (0.9, 1.05), "blur": 0.7, "erase": 0},
-    "memory.temperature": 0.1,
-    "dropout": 0.5,
+    "memory.temperature": 0.08,
+    "dropout": 0.6,
     "training.decay": 0,
-    "whitening": {"ridge": 0.2, "conditions": 1.5, "emphasis": 0.17},
+    "whitening": {"ridge": 0.2, "conditions": 1.5, "emphasis": 0.15},
+    "refit": True,
     "resolutions": True,
     "pairs": True,
     "most_timed_images": 6000,
@@ -43,9 +44,9 @@ _CONVNEXT = merge(
     _RECIPE,
     {
         "network.backbone": "timm/convnext_tiny.fb_in22k",
-        "network.stages": {1: 0.3, 2: 0.35, 3: 1},
+        "network.stages": {1: 0.2, 2: 0.25, 3: 1},
         "network.pooling": "average",  # Its maps have negative values, which GeM would drop.
-        "training": {"rate": 0.0015, "frozen": 2, "vehicles": 16, "views": 2},
+        "training": {"rate": 0.0005, "frozen": 2, "vehicles": 16, "views": 2},
         "pretraining.frozen": 2,
     },
 )
@@ -74,13 +75,13 @@ class Auto(Method):
 
     settings_class = AutoSettings
     presets = {
-        "cpu": merge(_CONVNEXT, {"training.steps": 50}),
-        "fast": merge(_RECIPE, {"network.stages": {1: 0.4, 2: 0.6, 3: 1}, "training.steps": 100}),
-        "thorough": merge(_CONVNEXT, {"network.size": 192, "training.steps": 100}),
+        "cpu": merge(_CONVNEXT, {"network.size": 160, "training": {"rounds": 4, "steps": 40}}),
+        "fast": merge(_RECIPE, {"network.stages": {1: 0.4, 2: 0.6, 3: 1}, "training.steps": 60}),
+        "thorough": merge(_CONVNEXT, {"network.size": 224, "training.steps": 50}),
         "gpu": merge(
             _CONVNEXT,
             {"network.size": 224, "most_timed_images": 200_000},
-            {"training": {"rounds": 20, "steps": None, "rate": 0.0005, "vehicles": 24}},
+            {"training": {"rounds": 20, "steps": None, "vehicles": 24}},
         ),
     }
 

@@ -55,6 +55,17 @@ class Method(Trainer):
         job.train("Adapting", cls(job, job.target, job.settings.training))
 
     @classmethod
+    def refit(cls, job: Job) -> None:
+        """Label the whole target with the trained network, and fit only the whitening again.
+
+        Crops that training never saw show best how a new vehicle's features vary.
+        """
+        method = cls(job, job.target, job.settings.training.model_copy(update={"rounds": 0}))
+        method.start_round(1, np.random.default_rng(job.settings.seed))
+        method.finish()
+        job.network.projection.load_state_dict(method.result.projection.state_dict())
+
+    @classmethod
     def departures(cls, settings: Settings) -> list[str]:
         """Say where the `paper` preset still differs from the paper."""
         return []

@@ -77,6 +77,8 @@ class Settings(Section):
     """A local copy of the backbone's ImageNet weights."""
     held_out: float = Field(0.1, ge=0, le=0.5)
     """The share of the target that training never sees, on which the verdict is reached."""
+    refit: bool = False
+    """Whether the whitening is fitted once more after the verdict, on the held-out crops too."""
     most_images: int | None = Field(None, ge=1)
     """Learn from a sample of the target, if it has more crops than this."""
     most_timed_images: int | None = Field(None, ge=1)

@@ -25,8 +25,10 @@ from samecar.tensors import send
 from samecar.threads import spans
 
 _BATCHES_FOR_STATISTICS, _IMAGES_EACH = 4, 64
-_CHANGED_IMAGES = 512
-_OTHER_CONDITIONS = Augmentation(shift=0.04, cast=0.12, gamma=0.3, blur=0.5, erase=0)
+_CHANGED_IMAGES = 256
+_OTHER_CONDITIONS = Augmentation(
+    flip=0, scale=(0.88, 1.02), shift=0, shear=0, cast=0.12, gamma=0.3, blur=0.5, erase=0
+)
 
 
 class Trainer(EmbeddingLearner):
@@ -45,8 +47,8 @@ class Trainer(EmbeddingLearner):
         _freeze(self.network.backbone, plan.frozen)
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
         self.optimisers = [plan.optimiser_for(weights)]
-        # Centroids and class means must lie in the space that training batches will see.
-        self._fit_batch_norm()
+        if plan.rounds:  # Centroids and class means must lie in the space that batches will see.
+            self._fit_batch_norm()
 
     @cached_property
     def metadata(self) -> Metadata:
@@ -100,9 +102,9 @@ class Trainer(EmbeddingLearner):
         return SCHEDULES[self.plan.schedule](progress) * warm_up(progress, self.plan.warm_up)
 
     def _changes(self, embeddings: Floats) -> Floats:
-        """Return how some crops' features move in other light, framing and resolution.
+        """Return how some crops' features move in other light, zoom and resolution.
 
-        Whitening these away costs no accuracy. Training on them does, as it unlearns colour.
+        Whitening these away costs little accuracy. Training on them unlearns colour.
         """
         random, rows = np.random.default_rng(0), sample_of(len(self.images), _CHANGED_IMAGES)
         encode, moved = encoder_for(self.result, self.hardware, head=False), []

@@ -22,6 +22,8 @@ class Trained:
     hold_out: HoldOut | None = None
     before: Floats | None = None
     """The start's embeddings of the target, if choosing the hold-out set needed them."""
+    validated: Model | None = None
+    """The model before its whitening was refitted, when it had not yet seen the hold-out set."""
 
 
 def train_model(method: type[Method], job: Job, start: Model) -> Trained:
@@ -34,16 +36,21 @@ def train_model(method: type[Method], job: Job, start: Model) -> Trained:
         elif plan.rounds:
             job.train("Training", method.supervised(job, job.target, plan))
 
+    def refitted(model: Model) -> Model:
+        is_wanted = job.settings.refit and job.settings.network.projection and model is not start
+        return _trained_by(method.refit, job, model) if is_wanted else model
+
     start = _trained_by(method.pretrain, job, start)
     if not job.settings.held_out:
-        return Trained(start, _trained_by(learn_target, job, start))
+        return Trained(start, refitted(_trained_by(learn_target, job, start)))
     elapsed = stopwatch()
     before = job.final_embeddings(start.network, job.target)
     # The result must embed the target too. Its last whitening has done all but the hold-out set.
     job.budget.charge(elapsed() * (job.settings.held_out if job.settings.network.projection else 1))
     hold_out = choose_hold_out(job, before)
     seen = replace(job, target=job.target.take(~hold_out.mask))
-    return Trained(start, _trained_by(learn_target, seen, start), hold_out, before)
+    validated = _trained_by(learn_target, seen, start)
+    return Trained(start, refitted(validated), hold_out, before, validated)
 
 
 def choose_hold_out(job: Job, embeddings: Floats) -> HoldOut:

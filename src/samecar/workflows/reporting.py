@@ -24,8 +24,8 @@ _SETTINGS_THAT_NAME_FILES = {"weights", "detector", "translation"}
 def assess(method: type[Method], job: Job, trained: Trained, monitor: Monitor | None) -> Findings:
     """Compare the two models on the hold-out set, and gather what the report shows."""
     settings, target, start, model = job.settings, job.target, trained.start, trained.model
-    after, before = job.final_embeddings(model.network, target), trained.before
-    if before is None:
+    after = job.final_embeddings((trained.validated or model).network, target)
+    if (before := trained.before) is None:
         before = job.final_embeddings(start.network, target)
     metadata, clusters = job.metadata(target), target.vehicles
     if clusters is None:
