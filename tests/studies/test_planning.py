@@ -27,4 +27,4 @@ def test_the_methods_are_compared_on_one_backbone(settings_of, preset):
 
 def test_each_row_of_autos_parts_changes_one_group_of_settings(settings_of):
     whole, *others = settings_of("auto-parts", preset="cpu")
-    assert [sum(row[name] != whole[name] for name in whole) for row in others] == [1] * 6
+    assert [sum(row[name] != whole[name] for name in whole) for row in others] == [1] * 7

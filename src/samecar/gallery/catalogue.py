@@ -70,7 +70,7 @@ class Catalogue:
         return bool(self._scalar(f"SELECT 1 FROM uploads WHERE {one_of('id', [id])}"))
 
     def missing(self, ids: Names) -> list[str]:
-        """Return the IDs that are neither stored crops nor kept uploads."""
+        """Return the IDs that are neither stored crops nor queries that were judged earlier."""
         with self._reading() as db:
             return verdicts.missing(db, as_list(ids))
 

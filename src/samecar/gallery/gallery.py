@@ -106,7 +106,10 @@ class Gallery(GalleryReader):
     def judge_leg(
         self, first: str, second: str, same: bool | None, *, sampled: bool = False
     ) -> None:
-        """Judge two tracks, and at once split or join their vehicles to agree."""
+        """Judge two tracks, and at once split or join their vehicles to agree.
+
+        `sampled` marks a leg from `random_legs`, whose verdicts measure accuracy.
+        """
         with self.store.database.writing() as db:
             vehicles.judge_leg(db, first, second, same, sampled)
 
@@ -165,7 +168,7 @@ class Gallery(GalleryReader):
         linking.link(self.store, where)
 
     def calibrate(self) -> None:
-        """Learn the site again with the verdicts so far, which corrects later probabilities."""
+        """Link again with the verdicts so far. It is `relink`, but refuses a gallery with none."""
         if not self.all_verdicts():
             raise InputError(
                 f"{self.folder} has no confirmed or rejected pairs. Judge some hits in "

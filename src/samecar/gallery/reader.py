@@ -66,8 +66,9 @@ class GalleryReader(Catalogue):
         keep_judged: bool = False,
         **scope: Unpack[Scope],
     ) -> list[Hit]:
-        """Search by stored crops, whose own tracks are left out, or kept uploads, and any images.
+        """Search by the IDs of stored crops or of judged queries, and by any images.
 
+        A stored crop's own track is left out.
         `keep_judged` adds every confirmed track, and the rejected ones that pass the filters.
         """
         query = _query(camera, time)._replace(ids=as_list(ids))

@@ -109,7 +109,7 @@ class Leg(NamedTuple):
 
 @dataclass(frozen=True)
 class Sighting:
-    """What `identify` made of a track."""
+    """The result of `identify`."""
 
     vehicle: int
     is_new: bool

@@ -21,7 +21,7 @@ _MOST_CROPS_COMPARED = 16
 
 
 class Scope(TypedDict, total=False):
-    """Where and when a search looks, and how many tracks it lists: 10 unless told."""
+    """Where and when a search looks, and how many tracks it lists: 10 by default."""
 
     in_cameras: Names | None
     after: Time | None
