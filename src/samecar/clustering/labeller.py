@@ -20,6 +20,7 @@ from samecar.wording import plural
 _FEWEST_CLUSTERS = 4
 _LARGEST_SHARE = 0.5
 _MOST_UNCLUSTERED = 0.25
+_BRIDGING_PASSES = 2
 _RETRIES = 4
 _LEAST_LINKED = 0.25
 _NEIGHBOURS_PROBED = 4
@@ -71,7 +72,7 @@ class PseudoLabeller:
             say(f"Clustering again with other neighbourhoods: {fault}.")
             settings = settings.looser() if (labels >= 0).mean() < 0.5 else settings.finer()
             labels, retries = _cluster_tracks(tracks, settings, in_pairs)[rows], retries - 1
-        if self.bridges:
+        for _ in range(_BRIDGING_PASSES * self.bridges):
             labels = bridge(features, labels, metadata.from_behind)
         return _each_its_own(labels, labels < 0) if self.pairs and in_pairs else labels
 

@@ -47,8 +47,9 @@ class Subset:
 
     @cached_property
     def sides(self) -> Ints:
-        """Each crop's resolution before resizing: the side of a square of its area."""
-        return np.sqrt(self.decoded.shapes[self.rows].prod(1)).round().astype(np.int64)
+        """The resolution that each crop really has: the side of a square of its area, or less."""
+        sides = np.sqrt(self.decoded.shapes[self.rows].prod(1)).round()
+        return sides.clip(max=self.size).astype(np.int64)
 
     @cached_property
     def vehicles(self) -> Ints | None:

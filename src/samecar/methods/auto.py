@@ -34,7 +34,7 @@ _RECIPE = {
     "memory.temperature": 0.08,
     "dropout": 0.6,
     "training.decay": 0,
-    "whitening": {"ridge": 0.2, "conditions": 1.5, "emphasis": 0.15},
+    "whitening": {"ridge": 0.2, "conditions": 1.5, "emphasis": 0.13},
     "refit": True,
     "resolutions": True,
     "pairs": True,
@@ -44,7 +44,7 @@ _CONVNEXT = merge(
     _RECIPE,
     {
         "network.backbone": "timm/convnext_tiny.fb_in22k",
-        "network.stages": {1: 0.2, 2: 0.25, 3: 1},
+        "network.stages": {1: 0.3, 2: 0.35, 3: 1},
         "network.pooling": "average",  # Its maps have negative values, which GeM would drop.
         "training": {"rate": 0.0005, "frozen": 2, "vehicles": 16, "views": 2},
         "pretraining.frozen": 2,
@@ -76,7 +76,10 @@ class Auto(Method):
     settings_class = AutoSettings
     presets = {
         "cpu": merge(_CONVNEXT, {"network.size": 160, "training": {"rounds": 4, "steps": 40}}),
-        "fast": merge(_RECIPE, {"network.stages": {1: 0.4, 2: 0.6, 3: 1}, "training.steps": 60}),
+        "fast": merge(
+            _RECIPE,
+            {"network.stages": {1: 0.4, 2: 0.6, 3: 1}, "training": {"rounds": 4, "steps": 75}},
+        ),
         "thorough": merge(_CONVNEXT, {"network.size": 224, "training.steps": 50}),
         "gpu": merge(
             _CONVNEXT,
@@ -94,6 +97,10 @@ class Auto(Method):
     @property
     def result(self) -> Embedder:
         return self.teacher
+
+    def reuses_whitening(self, progress: float) -> bool:
+        # It confirms the labels that it was fitted to, and only journeys are pure enough for that.
+        return progress > 0 and self.settings.journeys and self.metadata.times is not None
 
     def make_labeller(self, progress: float) -> PseudoLabeller:
         # The first round's clusters are too rough to bridge.

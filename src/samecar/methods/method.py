@@ -1,6 +1,7 @@
 """Self-training on pseudo-labels: the base class of every method."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -85,18 +86,20 @@ class Method(Trainer):
         return {"clusters": clusters, "unclustered": int((self.labels < 0).sum())}
 
     def cluster(self, embeddings: Floats, progress: float) -> Ints:
-        """Return the pseudo-labels. A network with a projection is clustered after whitening.
-
-        Each round's labels improve the whitening, which improves the next round's labels.
-        """
+        """Return the pseudo-labels. A network with a projection is clustered after whitening."""
         labeller = self.make_labeller(progress)
         if self.result.design.projection:
             features = self.job.with_colours(self.result, embeddings, self.images)
             layer = self.result.projection
-            if not progress:
-                layer = self.whitening(features, labeller.fit_predict(features, self.metadata))
+            if not self.reuses_whitening(progress):
+                rough = replace(labeller, bridges=False).fit_predict(features, self.metadata)
+                layer = self.whitening(features, rough)
             embeddings = project(layer, features)
         return labeller.fit_predict(embeddings, self.metadata)
+
+    def reuses_whitening(self, progress: float) -> bool:
+        """Whether to cluster under the last round's whitening, or else one from rough clusters."""
+        return progress > 0
 
     def make_labeller(self, progress: float) -> PseudoLabeller:
         settings = self.job.settings
