@@ -2,7 +2,7 @@
 
     python -m benchmarks.embedding MODEL UNLABELLED LABELLED
 
-Each contender gets crops that are already decoded and resized, except in the last rows. OpenVINO is
+Each contender gets crops that are already decoded and resized, except in the last row. OpenVINO is
 timed if it is installed; `pip install --no-deps openvino` leaves its telemetry package out.
 """
 
@@ -78,14 +78,6 @@ def peers(options: argparse.Namespace, model: Model, folder: Path) -> Iterator[t
         yield "torch.compile", compiled(model)
 
 
-def without_mirror(model: Model) -> Model:
-    """The same weights at half the work, as from `--set network.mirror=false`."""
-    design = model.card.architecture.model_copy(update={"mirror": False})
-    network = copy.deepcopy(model.network)
-    network.design = design
-    return Model(model.card.model_copy(update={"architecture": design}), network, "cpu")
-
-
 def best_of(action: Callable[[], Floats], repeats: int) -> tuple[Floats, float]:
     """Return the result and the least time."""
     times = []
@@ -109,7 +101,7 @@ def main() -> None:
     crops = crops.take(np.arange(min(options.images, len(crops)) // BATCH * BATCH))
     pixels = np.vstack(list(square_batches(crops.files, None, False, model.size)))
     exact = Hardware(torch.device("cpu"), bf16=False).apply(model.network, pixels[: 4 * BATCH])
-    test, single = for_scoring(crops), without_mirror(model)
+    test = for_scoring(crops)
 
     def show(name: str, encoder: Encoder) -> None:
         encoder(pixels[:BATCH])
@@ -123,9 +115,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         for name, encoder in peers(options, model, Path(folder)):
             show(name, encoder)
-    show("samecar, no mirror", single.embed_pixels)
     show("samecar, from files", lambda _: embed_crops(model, crops)[1])
-    show("samecar, no mirror, from files", lambda _: embed_crops(single, crops)[1])
 
 
 if __name__ == "__main__":

@@ -1,15 +1,16 @@
-"""A training step of the default network on the kernels, beside PyTorch at its best.
+"""A training step of one of auto's presets on the kernels, beside PyTorch at its best.
 
-    python -m benchmarks.kernels
+    python -m benchmarks.kernels [cpu | fast]
 
-A step is the forward pass, the backward pass and fused Adam, on 48 crops with the first stage
-frozen. PyTorch has its channels last, bf16 where the CPU has it, and then torch.compile. Both have
+A step is the forward pass, the backward pass and fused Adam, with the preset's batch and frozen
+stages. PyTorch has its channels last, bf16 where the CPU has it, and then torch.compile. Both have
 malloc tuned as the commands tune it. To stand in for a CPU with only AVX2, set
 
     SAMECAR_PRECISION=fp32 ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2
     NUMBA_CPU_NAME=znver3 NUMBA_CPU_FEATURES=+avx2,+fma
 """
 
+import sys
 from collections.abc import Callable
 from statistics import median
 from timeit import repeat
@@ -19,22 +20,24 @@ from torch.nn import functional as F
 
 from benchmarks.isolated import clock
 from samecar.cli.allocator import keep_freed_memory
-from samecar.networks.architecture import Architecture
+from samecar.methods.auto import Auto, AutoSettings
+from samecar.methods.trainer import freeze
 from samecar.networks.embedder import Embedder
 from samecar.networks.hardware import Hardware
+from samecar.settings import resolve
 
-DESIGN, BATCH = Architecture(stages={1: 0.6, 2: 0.7, 3: 1}, stripes=2), 48
+SETTINGS = resolve(AutoSettings, Auto.presets[sys.argv[1] if sys.argv[1:] else "cpu"])
+DESIGN, BATCH = SETTINGS.network, SETTINGS.training.vehicles * SETTINGS.training.views
 
 
 def training_step(hardware: Hardware, prepare: Callable) -> Callable[[], None]:
     """Return a step of a new network, which `prepare` has made as fast as it can."""
     network = Embedder(DESIGN, mean=[0.5] * 3, std=[0.25] * 3).train()
-    for frozen in list(network.backbone.children())[:-2]:
-        frozen.requires_grad_(False).eval()
+    freeze(network.backbone, SETTINGS.training.frozen)
     forward = prepare(network)
     optimiser = torch.optim.Adam([w for w in network.parameters() if w.requires_grad], fused=True)
     images = torch.rand(BATCH, DESIGN.size, DESIGN.size, 3).permute(0, 3, 1, 2)
-    proxies = torch.rand(network.dimension, 300)
+    proxies = torch.rand(sum(network.widths), 300)
 
     def step() -> None:
         optimiser.zero_grad()

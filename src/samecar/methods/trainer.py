@@ -44,7 +44,7 @@ class Trainer(EmbeddingLearner):
         self.steps = plan.steps or -(-len(images) // (plan.vehicles * plan.views))
         self.hardware = job.devices.hardware
         self.network = self.hardware.prepare(job.network).train()
-        _freeze(self.network.backbone, plan.frozen)
+        freeze(self.network.backbone, plan.frozen)
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
         self.optimisers = [plan.optimiser_for(weights)]
         if plan.rounds:  # Centroids and class means must lie in the space that batches will see.
@@ -124,7 +124,8 @@ class Trainer(EmbeddingLearner):
         self.network.load_state_dict(fitted.state_dict())
 
 
-def _freeze(backbone: nn.Module, stages: int) -> None:
+def freeze(backbone: nn.Module, stages: int) -> None:
+    """Keep the weights and BatchNorm statistics of the stem and so many stages."""
     names = [name for name, _ in backbone.named_children()]
     last = {f"layer{stages}", f"stages_{stages - 1}"}  # As ResNet and ConvNeXt name them.
     count = max((index + 1 for index, name in enumerate(names) if name in last), default=0)
