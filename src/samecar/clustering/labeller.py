@@ -72,9 +72,11 @@ class PseudoLabeller:
             say(f"Clustering again with other neighbourhoods: {fault}.")
             settings = settings.looser() if (labels >= 0).mean() < 0.5 else settings.finer()
             labels, retries = _cluster_tracks(tracks, settings, in_pairs)[rows], retries - 1
+        if self.pairs and in_pairs:  # A pair is a whole vehicle, so there is nothing to bridge.
+            return _each_its_own(labels, labels < 0)
         for _ in range(_BRIDGING_PASSES * self.bridges):
             labels = bridge(features, labels, metadata.from_behind)
-        return _each_its_own(labels, labels < 0) if self.pairs and in_pairs else labels
+        return labels
 
 
 def _journeys(tracks: Tracks) -> Ints | None:
