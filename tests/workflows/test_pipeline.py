@@ -71,8 +71,9 @@ def test_the_refit_changes_only_the_whitening_and_never_the_verdict(crops, tmp_p
 
 
 @both_precisions
+@pytest.mark.parametrize("refit", [False, True])
 def test_the_final_weights_embed_each_crop_once_and_as_the_saved_model_does(
-    crops, tmp_path, monkeypatch, findings, precision
+    crops, tmp_path, monkeypatch, findings, precision, refit
 ):
     monkeypatch.setenv("SAMECAR_PRECISION", precision)
     counts, embed = [], Devices.embed
@@ -82,11 +83,12 @@ def test_the_final_weights_embed_each_crop_once_and_as_the_saved_model_does(
         return embed(devices, network, images, **options)
 
     monkeypatch.setattr(Devices, "embed", counted)
-    model = samecar.adapt(crops, tmp_path, settings=quick() | {"held_out": 0.5})
+    model = samecar.adapt(crops, tmp_path, settings=quick() | {"held_out": 0.5, "refit": refit})
     held_out, target = findings[0].hold_out.mask.sum(), findings[0].target
     assert counts == [240, *3 * [240 - held_out], held_out]
     saved = model.embed(target.images.decoded.crops.files)
-    assert (saved * target.after).sum(1).min() > 0.99
+    # The report shows the model that had not yet seen the hold-out set.
+    assert ((saved * target.after).sum(1).min() > 0.99) != refit
 
 
 def test_a_budget_is_kept_on_a_fake_clock(crops, source_town, tmp_path, monkeypatch, findings):

@@ -32,7 +32,7 @@ class Monitored:
 
 @dataclass(frozen=True)
 class Findings:
-    """`clusters` are the new model's, for the target's images."""
+    """`target` and `clusters` are from before any refit, so the hold-out set is unseen."""
 
     settings: Settings
     start: Model
