@@ -7,7 +7,9 @@ from samecar.kernels.quantising import empty, kernel
 from samecar.kernels.simd import SIMD_WIDTH, full, load, store, total
 
 # Abramowitz and Stegun's 7.1.28: erfc(x) is this polynomial to the power of -16, within 3e-7.
-_ERFC = np.float32([4.30638e-5, 2.765672e-4, 1.520143e-4, 0.0092705272, 0.0422820123, 0.0705230784])
+_ERFC = np.array(
+    [4.30638e-5, 2.765672e-4, 1.520143e-4, 0.0092705272, 0.0422820123, 0.0705230784], np.float32
+)
 
 
 @kernel

@@ -105,8 +105,9 @@ class Auto(Method):
     def make_labeller(self, progress: float) -> PseudoLabeller:
         # The first round's clusters are too rough to bridge.
         bridges = self.settings.bridges and progress > 0
-        options = {"journeys": self.settings.journeys, "pairs": self.settings.pairs}
-        return replace(super().make_labeller(progress), bridges=bridges, **options)
+        journeys, pairs = self.settings.journeys, self.settings.pairs
+        labeller = super().make_labeller(progress)
+        return replace(labeller, bridges=bridges, journeys=journeys, pairs=pairs)
 
     def make_memory(self, embeddings: Floats, cameras: Ints | None = None) -> ProxyMemory:
         return super().make_memory(embeddings, self.metadata.subdomains)

@@ -19,12 +19,11 @@ class _Norm:
     def __init__(
         self, weights: Mapping[str, Floats], name: str, offset: Floats | None = None
     ) -> None:
-        scale, shift = weights[f"{name}.weight"], weights[f"{name}.bias"]
-        offset = np.zeros_like(shift) if offset is None else offset
-        self.arrays = [np.array(each) for each in (offset, scale, shift)]
+        self.scale, self.shift = np.array([weights[f"{name}.weight"], weights[f"{name}.bias"]])
+        self.offset = np.zeros_like(self.shift) if offset is None else np.array(offset)
 
     def __call__(self, maps: Floats) -> Floats:
-        return layer_norm(maps, *self.arrays, EPSILON)
+        return layer_norm(maps, self.offset, self.scale, self.shift, EPSILON)
 
 
 class _Patchify:

@@ -1,7 +1,7 @@
 """A ResNet as a `FusedBackbone`."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,8 @@ _EPSILON = 1e-5  # BatchNorm's.
 _PIXELS_AT_ONCE = 1024
 
 
-class _FusedBlock(NamedTuple):
+@dataclass(frozen=True)
+class _FusedBlock:
     branch: list[Convolution]
     shortcut: Convolution | None
 
@@ -40,7 +41,7 @@ def fuse_resnet(stages: Iterable[list[Block]], weights: Mapping[str, Floats]) ->
 
     def fuse_stage(blocks: list[Block]) -> FusedStage:
         stride = blocks[0].shortcut.stride if blocks[0].shortcut else 1
-        return FusedStage(list(map(fuse_block, blocks)), _PIXELS_AT_ONCE * stride**2)
+        return FusedStage([fuse_block(block) for block in blocks], _PIXELS_AT_ONCE * stride**2)
 
     return FusedBackbone([fuse(STEM), max_pool], list(map(fuse_stage, stages)))
 

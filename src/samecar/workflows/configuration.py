@@ -4,7 +4,7 @@ from pathlib import Path
 
 from samecar.errors import InputError
 from samecar.methods import Method
-from samecar.methods.settings import Settings
+from samecar.methods.settings import Preset, Settings
 from samecar.model import Model, load
 from samecar.model.card import CARD_FILE, Card, model_folder
 from samecar.networks.architecture import TIMM_PREFIX
@@ -23,7 +23,9 @@ def preset_layer(method: type[Method], chosen: Layer, device: str | None = None)
         raise InputError(f"This method has no preset {preset!r}, only {', '.join(method.presets)}.")
     # Where `cpu` is tuned for a ConvNeXt, `fast` is its twin for a ResNet.
     has_resnet = "resnet" in str(merge(chosen).get("network.backbone"))
-    recipe = "fast" if preset == "cpu" and has_resnet and "fast" in method.presets else preset
+    recipe: Preset = (
+        "fast" if preset == "cpu" and has_resnet and "fast" in method.presets else preset
+    )
     return {**method.presets[recipe], "preset": preset}
 
 
