@@ -64,7 +64,5 @@ def _has_times(crops: Crops) -> bool:
     """A table may give every crop the same date, or only a few crops a time."""
     if crops.time is None:
         return False
-    known = crops.time[np.isfinite(crops.time)]
-    return 2 * len(known) > len(crops) and 2 * np.unique(known, return_counts=True)[1].max() < len(
-        known
-    )
+    _, counts = np.unique(crops.time[np.isfinite(crops.time)], return_counts=True)
+    return bool(counts.sum() > len(crops) / 2 and counts.max() < counts.sum() / 2)
