@@ -6,9 +6,12 @@ All of that is built on one sum that has gradients of any order, which the meta 
 DistributedDataParallel lacks.
 """
 
+import atexit
 import logging
 import os
+import time
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,6 +61,8 @@ class Devices:
             plugins=cluster,
         )
         self.fabric.launch()
+        if self.count > 1:
+            _pause_at_exit()
         self.hardware = Hardware.of(self.fabric.device)
         self.name = str(self.fabric.device)
         self.is_first = self.fabric.is_global_zero
@@ -120,6 +125,12 @@ class Devices:
     def _join(self, mine: Tensor, share: slice, length: int) -> Tensor:
         padding = (0, 0) * (mine.ndim - 1) + (share.start, length - share.stop)
         return self.total(F.pad(mine, padding))
+
+
+@cache
+def _pause_at_exit() -> None:
+    """Gloo's threads need the GIL to free their last tensors, and abort if Python is exiting."""
+    atexit.register(time.sleep, 0.5)
 
 
 class _Sum(torch.autograd.Function):
