@@ -1,12 +1,13 @@
 """The model card: everything that is stored about a model except its weights."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from samecar.errors import InputError
-from samecar.networks.architecture import Architecture
+from samecar.networks.architecture import TIMM_PREFIX, Architecture
 
 CARD_FILE = "card.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -31,6 +32,11 @@ class Card(BaseModel):
     """Thresholds for "no match" in older models. A gallery now learns its own."""
     made: dict[str, Any] = {}
     """How it was made, for people to read. It names no file and no camera."""
+
+
+def is_timm_name(source: str | PathLike[str]) -> bool:
+    """Whether this names a timm model. A folder of that name comes first."""
+    return str(source).startswith(TIMM_PREFIX) and not Path(source).exists()
 
 
 def model_folder(path: Path) -> Path:

@@ -14,11 +14,18 @@ from safetensors import SafetensorError
 from samecar.arrays import Floats, Pixels
 from samecar.data.images import Images
 from samecar.errors import InputError, TrainingError
-from samecar.model.card import CARD_FILE, WEIGHTS_FILE, Card, Preprocessing, model_folder
+from samecar.model.card import (
+    CARD_FILE,
+    WEIGHTS_FILE,
+    Card,
+    Preprocessing,
+    is_timm_name,
+    model_folder,
+)
 from samecar.model.inference import Encoder, encoder_for, runs_on_kernels
 from samecar.model.pixels import square_batches
 from samecar.model.weights import Weights, standard_shapes, weights_of
-from samecar.networks.architecture import TIMM_PREFIX, Architecture
+from samecar.networks.architecture import Architecture
 from samecar.networks.gpus import means_cpu
 from samecar.settings import resolve
 from samecar.storage import read_record, replacing, write_record
@@ -152,7 +159,7 @@ def load(source: str | PathLike[str], device: str | None = None) -> Model:
         device: Where to embed, such as "cpu", "cuda:1" or "mps". The default is a GPU, if any.
     """
     name = str(source)
-    if name.startswith(TIMM_PREFIX) and not Path(name).exists():
+    if is_timm_name(name):
         from samecar.networks.backbone import published_settings
 
         size = published_settings(name).input_size[-1]
@@ -163,10 +170,8 @@ def load(source: str | PathLike[str], device: str | None = None) -> Model:
     card = read_record(folder / CARD_FILE, Card)
     try:
         weights = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
-        is_standard, shapes = (
-            card.architecture.is_standard,
-            {k: v.shape for k, v in weights.items()},
-        )
+        is_standard = card.architecture.is_standard
+        shapes = {name: array.shape for name, array in weights.items()}
         if is_standard and shapes != standard_shapes(card.architecture):
             raise RuntimeError("The shapes differ from the card's.")
         network = weights if is_standard else _build(card, weights)

@@ -6,10 +6,9 @@ from samecar.errors import InputError
 from samecar.methods import Method
 from samecar.methods.settings import Preset, Settings
 from samecar.model import Model, load
-from samecar.model.card import CARD_FILE, Card, model_folder
-from samecar.networks.architecture import TIMM_PREFIX
+from samecar.model.card import CARD_FILE, Card, is_timm_name, model_folder
 from samecar.networks.hardware import Hardware
-from samecar.settings import Layer, merge, resolve
+from samecar.settings import Layer, flatten, resolve
 from samecar.storage import read_record
 from samecar.workflows.datasets import StrPath
 
@@ -22,7 +21,7 @@ def preset_layer(method: type[Method], chosen: Layer, device: str | None = None)
     if preset not in method.presets:
         raise InputError(f"This method has no preset {preset!r}, only {', '.join(method.presets)}.")
     # Where `cpu` is tuned for a ConvNeXt, `fast` is its twin for a ResNet.
-    has_resnet = "resnet" in str(merge(chosen).get("network.backbone"))
+    has_resnet = "resnet" in str(flatten(chosen).get("network.backbone"))
     recipe: Preset = (
         "fast" if preset == "cpu" and has_resnet and "fast" in method.presets else preset
     )
@@ -33,7 +32,7 @@ def backbone_of(start: StrPath | None) -> Layer:
     """Return the setting that names a starting model's backbone."""
     if start is None:
         return {}
-    if _is_timm_name(start):
+    if is_timm_name(start):
         return {"network.backbone": str(start)}
     card = read_record(model_folder(Path(start)) / CARD_FILE, Card)
     return {"network.backbone": card.architecture.backbone}
@@ -46,7 +45,7 @@ def configure(
 
     Only a model that has been whitened has a projection. The pipeline adds one while it trains.
     """
-    if start is None or _is_timm_name(start):
+    if start is None or is_timm_name(start):
         settings = resolve(method.settings_class, preset, backbone_of(start), chosen)
         model, is_whitened = Model.create(settings.network, settings.weights), False
     else:
@@ -61,7 +60,3 @@ def configure(
         return settings, model
     head = settings.network
     return settings, model.with_head(0 if head.projection else head.colour, None)
-
-
-def _is_timm_name(start: StrPath) -> bool:
-    return str(start).startswith(TIMM_PREFIX) and not Path(start).exists()

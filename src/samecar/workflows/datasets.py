@@ -46,7 +46,7 @@ class Decoder:
     ) -> Subset:
         """Decode the crops, or a sample of `most`: stretches if `by_time`, or else at random."""
         if (key := (crops, size, most, by_time)) not in self._done:
-            if most and by_time and crops.time is not None:
+            if by_time and most and len(crops) > most and crops.time is not None:
                 crops = crops.take(np.flatnonzero(whole_stretches(crops.time, most)))
             self._done[key] = decode(crops, size, self.folder, most)
         return Subset.whole(self._done[key])
@@ -57,7 +57,7 @@ class Decoder:
         by_time = settings.sample_by == "time" and _has_times(crops)
         if by_time and most is None:
             most = settings.most_timed_images
-        return self.images(crops, settings.network.size, most, by_time and len(crops) > (most or 0))
+        return self.images(crops, settings.network.size, most, by_time)
 
 
 def _has_times(crops: Crops) -> bool:
